@@ -1,0 +1,1 @@
+"""A self-hosted server for conversations with AI agents that never loses a turn."""

@@ -1,0 +1,63 @@
+"""The ways in which a request is refused. Each has a stable name, a sentence and an HTTP status."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+
+class TurnkeepError(Exception):
+    status: ClassVar[int] = 500
+
+    def __init__(self, code: str, message: str, details: Mapping[str, object] | None = None) -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = message
+        self.details = details
+
+
+class BadRequestError(TurnkeepError):
+    status = 400
+
+
+class UnauthorizedError(TurnkeepError):
+    status = 401
+
+
+class ForbiddenError(TurnkeepError):
+    status = 403
+
+
+class NotFoundError(TurnkeepError):
+    status = 404
+
+    def __init__(self, noun: str, name: object) -> None:
+        super().__init__(f"{noun}_not_found", f"There is no {noun} {name}.")
+
+
+class ConflictError(TurnkeepError):
+    status = 409
+
+
+class TooLargeError(TurnkeepError):
+    status = 413
+
+
+class UnsupportedMediaError(TurnkeepError):
+    status = 415
+
+
+class InvalidError(TurnkeepError):
+    status = 422
+
+
+class TooManyError(TurnkeepError):
+    status = 429
+
+
+class UnavailableError(TurnkeepError):
+    """The server cannot do this now. The same request may be sent again later."""
+
+    status = 503
+
+
+class SetupError(Exception):
+    """Turnkeep cannot start as it is set up. The message tells the operator what to change."""

@@ -1,0 +1,1 @@
+"""Language models behind one small contract: remote providers and models run in this process."""

@@ -1,0 +1,87 @@
+"""What the engine asks of a model, and how a model fails."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
+
+from turnkeep.domain.messages import FinishReason, Message, ReasoningEffort, ToolCall, Usage
+
+ModelErrorCode = Literal[
+    "model_unauthorized",
+    "model_not_found",
+    "model_unreachable",
+    "model_rate_limited",
+    "model_out_of_credit",
+    "model_unavailable",
+    "model_timeout",
+    "model_stream_broken",
+    "model_refused",
+    "context_overflow",
+]
+
+_PASSING: frozenset[ModelErrorCode] = frozenset(
+    {"model_unreachable", "model_rate_limited", "model_unavailable", "model_timeout", "model_stream_broken"}
+)
+
+
+class ModelError(Exception):
+    """A failed call. The message is shown to users, so it says what to fix and holds no secret."""
+
+    def __init__(self, code: ModelErrorCode, message: str, *, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = message
+        self.retry_after = retry_after
+
+    @property
+    def retryable(self) -> bool:
+        return self.code in _PASSING
+
+
+@dataclass(frozen=True, slots=True)
+class ToolSpec:
+    name: str
+    description: str
+    parameters: Mapping[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    messages: Sequence[Message]
+    instructions: str = ""
+    tools: Sequence[ToolSpec] = ()
+    reasoning_effort: ReasoningEffort | None = None
+    max_output_tokens: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """How a message ended. Its text and reasoning have already gone to the listener."""
+
+    finish_reason: FinishReason
+    usage: Usage = field(default_factory=Usage)
+    tool_calls: tuple[ToolCall, ...] = ()
+    provider_state: str | None = None
+
+
+class Listener(Protocol):
+    """Takes a message as it is written. Called on the event loop, once for all that one network read held."""
+
+    def hear(self, reasoning: str, text: str) -> None:
+        """Either part may be empty. Both empty means other progress, such as a piece of a tool call."""
+
+
+class Model(Protocol):
+    async def prepare(self) -> None:
+        """Do whatever is slow and needed once, such as a download. No timeout runs meanwhile."""
+
+    async def context_window(self) -> int:
+        """How many tokens the request and the reply may hold together."""
+
+    async def count_tokens(self, texts: Sequence[str]) -> list[int]:
+        """The size of each text in this model's tokens; an estimate errs high."""
+
+    async def complete(self, request: Request, listener: Listener) -> Reply:
+        """Make one call, with no retry. Cancelling it stops the model's work."""
+
+    async def close(self) -> None: ...

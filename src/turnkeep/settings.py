@@ -1,0 +1,82 @@
+"""Every setting and its default. Each comes from a flag, else the environment, else a TOML file."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any
+
+import platformdirs
+from pydantic import AfterValidator, Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict, SettingsError
+
+from turnkeep.domain.errors import SetupError
+
+DEFAULT_MODEL = "local:ibm-granite/granite-4.0-350m"
+
+Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="TURNKEEP_", env_ignore_empty=True, frozen=True, use_attribute_docstrings=True
+    )
+
+    data_dir: Folder = Field(default_factory=lambda: platformdirs.user_data_path("turnkeep"))
+    """The private folder for the database and the owner's key."""
+    cache_dir: Folder = Field(default_factory=lambda: platformdirs.user_cache_path("turnkeep"))
+    """Where local models are kept. It can be deleted; they are downloaded again."""
+    database_url: SecretStr | None = None
+    """A `postgresql://` address. Without one, SQLite in the data folder."""
+
+    host: str = "127.0.0.1"
+    """The address to listen on."""
+    port: int = Field(default=8420, ge=0, le=65535)
+    """The port to listen on; 0 picks a free one."""
+    trust_local: bool = False
+    """Let direct requests from this machine act as the owner without a key."""
+    owner_key: SecretStr | None = None
+    """The owner's key. Without one, the first start makes it."""
+    stream_stall_timeout: float = Field(default=30, gt=0)
+    """Seconds for which a reader may take no data before its stream is dropped."""
+
+    model: str = DEFAULT_MODEL
+    """The default model, as `provider:name`."""
+    models: list[str] = []
+    """Further models that anyone may name, as patterns such as `ollama:*`."""
+    model_idle_timeout: float = Field(default=180, gt=0)
+    """Seconds for which a model may make no progress before its call is given up."""
+    model_retries: int = Field(default=3, ge=0)
+    """How often a model call is tried again after a passing fault."""
+    model_concurrency: int | None = Field(default=None, gt=0)
+    """Calls that run at once on each provider; others wait. Without it, each provider has its own default."""
+    context_window: int | None = Field(default=None, ge=512)
+    """The models' window in tokens. Without it, the provider is asked."""
+
+
+def load_settings(config: Path | None = None, **flags: object) -> Settings:
+    """Gather the settings. A flag that is None was not given."""
+    given = {name: value for name, value in flags.items() if value is not None}
+    try:
+        values: dict[str, Any] = _read_file(config) | EnvSettingsSource(Settings)() | given
+        return Settings(**values)
+    except SettingsError as error:
+        raise SetupError(f"A TURNKEEP_ variable is not valid JSON: {error}.") from None
+    except ValidationError as error:
+        faults = [f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()]
+        raise SetupError(f"A setting is not valid. {'; '.join(faults)}.") from None
+
+
+def _read_file(config: Path | None) -> dict[str, Any]:
+    named = config or os.environ.get("TURNKEEP_CONFIG")
+    path = Path(named).expanduser() if named else platformdirs.user_config_path("turnkeep") / "config.toml"
+    if not named and not path.exists():
+        return {}
+
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise SetupError(f"Cannot read the config file {path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise SetupError(f"The config file {path} is not UTF-8. Save it as UTF-8, as TOML requires.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise SetupError(f"The config file {path} is not valid TOML: {error}.") from None
