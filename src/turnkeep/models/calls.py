@@ -1,0 +1,103 @@
+"""One call to a model, made dependable: a slot, an idle timeout and retries."""
+
+import asyncio
+import itertools
+import logging
+import random
+from typing import Protocol
+
+from turnkeep.models.contract import Listener, Model, ModelError, Reply, Request
+from turnkeep.models.limits import check_answer
+
+logger = logging.getLogger(__name__)
+
+FIRST_BACKOFF_SECONDS = 0.5
+LONGEST_BACKOFF_SECONDS = 30
+LONGEST_RETRY_AFTER_SECONDS = 120
+
+
+class RetryListener(Listener, Protocol):
+    async def restart(self) -> None:
+        """The call failed and will be made again. Drop whatever was heard."""
+
+
+async def call_model(
+    model: Model,
+    request: Request,
+    listener: RetryListener,
+    *,
+    slots: asyncio.Semaphore,
+    idle_timeout: float,
+    retries: int,
+) -> Reply:
+    failures = itertools.count()
+    while True:
+        try:
+            async with slots:
+                return await _Attempt(listener, idle_timeout).make(model, request)
+        except ModelError as error:
+            earlier = next(failures)
+            if not error.retryable or earlier >= retries:
+                raise
+            delay = _delay(error, earlier)
+            logger.warning("%s Trying again in %.1f s.", error.message, delay)
+
+        await listener.restart()
+        await asyncio.sleep(delay)
+
+
+def _delay(error: ModelError, earlier_failures: int) -> float:
+    asked = error.retry_after
+    if asked is None:
+        backoff = min(FIRST_BACKOFF_SECONDS * (1 << min(earlier_failures, 16)), LONGEST_BACKOFF_SECONDS)
+        return backoff * random.uniform(0.5, 1.5)
+    if asked > LONGEST_RETRY_AFTER_SECONDS:
+        message = f"{error.message} It asks for a wait of {asked:,.0f} seconds, too long to hold a turn."
+        raise ModelError(error.code, message, retry_after=asked) from None
+    # Calls that were refused together should not all come back together.
+    return asked * random.uniform(1, 1.2)
+
+
+class _Attempt:
+    """Listens to one try. Progress only notes the time; a single timer looks at it when it falls due."""
+
+    def __init__(self, listener: Listener, idle_timeout: float) -> None:
+        self._listener = listener
+        self._idle_timeout = idle_timeout
+        self._loop = asyncio.get_running_loop()
+        self._heard_at = self._loop.time()
+        self._characters = 0
+        self._has_text = False
+
+    def hear(self, reasoning: str, text: str) -> None:
+        self._heard_at = self._loop.time()
+        self._characters += len(reasoning) + len(text)
+        check_answer(self._characters)
+        self._has_text = self._has_text or bool(text.strip())
+        self._listener.hear(reasoning, text)
+
+    async def make(self, model: Model, request: Request) -> Reply:
+        try:
+            async with asyncio.timeout(None) as timeout:
+                self._timer = self._loop.call_later(self._idle_timeout, self._look, timeout)
+                try:
+                    reply = await model.complete(request, self)
+                finally:
+                    self._timer.cancel()
+        except TimeoutError:
+            message = (
+                f"The model made no progress for {self._idle_timeout:g} seconds. "
+                "If it is only slow, raise TURNKEEP_MODEL_IDLE_TIMEOUT."
+            )
+            raise ModelError("model_timeout", message) from None
+
+        if reply.finish_reason in ("stop", "tool_calls") and not (self._has_text or reply.tool_calls):
+            raise ModelError("model_stream_broken", "The model gave an empty answer.")
+        return reply
+
+    def _look(self, timeout: asyncio.Timeout) -> None:
+        remaining = self._heard_at + self._idle_timeout - self._loop.time()
+        if remaining > 0:
+            self._timer = self._loop.call_later(remaining, self._look, timeout)
+        else:
+            timeout.reschedule(self._loop.time())

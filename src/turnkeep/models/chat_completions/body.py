@@ -1,0 +1,147 @@
+"""Writes a request in the form that a chat-completions server takes, and finds another when it will not."""
+
+import re
+from base64 import b64encode
+from typing import Any, Literal
+
+import msgspec
+
+from turnkeep.domain.messages import AssistantMessage, ReasoningEffort, ToolResult, UserMessage
+from turnkeep.models.chat_completions.state import State, source_of
+from turnkeep.models.contract import Request
+from turnkeep.models.endpoint import Dialect, Endpoint
+from turnkeep.models.failures import Complaint
+from turnkeep.models.output import sendable_arguments
+
+Quirk = Literal[
+    "no_stream_options",
+    "no_reasoning_effort",
+    "no_reasoning_back",
+    "always_reasoning_back",
+    "max_completion_tokens",
+    "no_tools",
+    "no_images",
+]
+
+# Servers do not say what they take, but most name what they refuse. The first match is tried first.
+_SIGNS: dict[Quirk, str] = {
+    "no_stream_options": r"stream_options|include_usage",
+    "max_completion_tokens": r"use .?max_completion_tokens",
+    "always_reasoning_back": r"reasoning_content.{0,60}(passed back|missing|required)|missing .?reasoning_c",
+    "no_reasoning_effort": r"reasoning[ _.]effort|not support thinking|think value|reasoning is mandatory",
+    "no_reasoning_back": r"reasoning_content|reasoning_details|\breasoning\b",
+    "no_tools": r"not support tools|support tool use|tool choice requires|tools param requires",
+    "no_images": r"not support (image|vision)|support image input|image(_url| input) is (only|not) supported"
+    r"|unknown variant .image_url|not a multimodal model",
+}
+_USUAL: dict[Dialect, frozenset[Quirk]] = {
+    "openai": frozenset({"max_completion_tokens", "no_reasoning_back"}),
+    "deepseek": frozenset({"always_reasoning_back"}),
+}
+_UNSEEN_IMAGE = "\n\n[An image was attached here, but this model cannot see images.]"
+
+Json = dict[str, Any]
+
+
+def usual_quirks(dialect: Dialect) -> frozenset[Quirk]:
+    return _USUAL.get(dialect, frozenset())
+
+
+def suspected_quirks(complaint: Complaint) -> list[Quirk]:
+    if complaint.code in ("context_overflow", "model_rate_limited", "model_out_of_credit"):
+        return []
+    return [quirk for quirk, sign in _SIGNS.items() if re.search(sign, complaint.wording, re.IGNORECASE)]
+
+
+def write_body(request: Request, endpoint: Endpoint, model: str, quirks: frozenset[Quirk]) -> bytes:
+    messages = _messages(request, source_of(endpoint, model), quirks)
+    body: Json = {"model": model, "messages": messages, "stream": True}
+    if "no_stream_options" not in quirks:
+        body["stream_options"] = {"include_usage": True}
+    if request.max_output_tokens:
+        name = "max_completion_tokens" if "max_completion_tokens" in quirks else "max_tokens"
+        body[name] = request.max_output_tokens
+    if request.reasoning_effort and "no_reasoning_effort" not in quirks:
+        body |= _effort(request.reasoning_effort, endpoint.dialect)
+    if request.tools and "no_tools" not in quirks:
+        body["tools"] = [
+            {
+                "type": "function",
+                "function": {
+                    "name": tool.name,
+                    "description": tool.description,
+                    "parameters": dict(tool.parameters),
+                },
+            }
+            for tool in request.tools
+        ]
+    return msgspec.json.encode(body)
+
+
+def _effort(effort: ReasoningEffort, dialect: Dialect) -> Json:
+    match dialect, effort:
+        case "openrouter", _:
+            return {"reasoning": {"effort": effort}}
+        case "deepseek", "none":
+            return {"thinking": {"type": "disabled"}}
+        case "deepseek" | "ollama", "minimal":
+            return {"reasoning_effort": "low"}
+        case "ollama", "xhigh":
+            return {"reasoning_effort": "high"}
+        case _:
+            return {"reasoning_effort": effort}
+
+
+def _messages(request: Request, source: str, quirks: frozenset[Quirk]) -> list[Json]:
+    messages: list[Json] = []
+    if request.instructions:
+        messages.append({"role": "system", "content": request.instructions})
+
+    for message in request.messages:
+        match message:
+            case UserMessage():
+                messages.append({"role": "user", "content": _user_content(message, quirks)})
+            case AssistantMessage():
+                messages.append(_assistant(message, source, quirks))
+            case ToolResult():
+                messages.append({"role": "tool", "tool_call_id": message.call_id, "content": message.text})
+    return messages
+
+
+def _user_content(message: UserMessage, quirks: frozenset[Quirk]) -> str | list[Json]:
+    if not message.images:
+        return message.text
+    if "no_images" in quirks:
+        return message.text + _UNSEEN_IMAGE
+
+    parts: list[Json] = [{"type": "text", "text": message.text}] if message.text else []
+    for image in message.images:
+        url = f"data:{image.media_type};base64,{b64encode(image.data).decode()}"
+        parts.append({"type": "image_url", "image_url": {"url": url}})
+    return parts
+
+
+def _assistant(message: AssistantMessage, source: str, quirks: frozenset[Quirk]) -> Json:
+    written: Json = {"role": "assistant", "content": message.text}
+    if "always_reasoning_back" in quirks:
+        written["reasoning_content"] = message.reasoning
+    if not message.tool_calls:
+        return written
+
+    state = State.load(message.provider_state, source)
+    written["tool_calls"] = [
+        {
+            "id": call.id,
+            "type": "function",
+            "function": {"name": call.name, "arguments": sendable_arguments(call.arguments)},
+            **({"extra_content": state.extra_content[call.id]} if call.id in state.extra_content else {}),
+        }
+        for call in message.tool_calls
+    ]
+    if "no_reasoning_back" in quirks:
+        return written
+    if state.reasoning_details:
+        written["reasoning_details"] = state.reasoning_details
+    elif message.reasoning:
+        written[state.reasoning_field] = message.reasoning
+    return written
