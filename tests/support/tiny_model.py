@@ -47,8 +47,8 @@ def safetensors_repository(**config_changes):
     }
 
 
-def write_gguf(folder):
-    for name, content in safetensors_repository().items():
+def write_gguf(folder, **config_changes):
+    for name, content in safetensors_repository(**config_changes).items():
         (folder / name).write_bytes(content)
     convert(Blueprint.read(folder), [folder / "model.safetensors"], folder / "tiny.gguf")
     return folder / "tiny.gguf"

@@ -7,7 +7,7 @@ import pytest
 import pytest_asyncio
 
 from tests.support.calls import Heard
-from tests.support.local_models import answer, prepared, until, worker_of
+from tests.support.local_models import answer, prepared, worker_of
 from turnkeep.domain.messages import AssistantMessage, ToolCall, ToolResult, UserMessage
 from turnkeep.models.contract import Request, ToolSpec
 from turnkeep.settings import DEFAULT_MODEL, Settings
@@ -103,22 +103,3 @@ async def test_a_long_prompt_reports_progress_and_is_read_only_once(model):
 
     assert first.before_text > 0
     assert second_work < first_work / 2
-
-
-@pytest.mark.parametrize(
-    "prompt", ["Count from 1 to 1000.", "word " * 8000], ids=["while writing", "while reading the prompt"]
-)
-async def test_cancelling_stops_the_work(model, prompt):
-    worker = await worker_of(NAME)
-    heard = Heard()
-    call = asyncio.create_task(model.complete(Request([UserMessage(prompt)]), heard))
-    await until(lambda: heard.times)
-
-    call.cancel()
-    with pytest.raises(asyncio.CancelledError):
-        await call
-    at_cancel = await asyncio.to_thread(worker.cpu_times)
-
-    assert "Paris" in (await answer(model, "What is the capital of France?")).text
-    # The whole of either call costs over a minute of CPU.
-    assert (await asyncio.to_thread(worker.cpu_times)).user - at_cancel.user < 20

@@ -6,10 +6,11 @@ import signal
 import aiohttp
 import pytest
 
+from tests.support.calls import Heard
 from tests.support.local_models import answer, failure, host, is_running, prepared, until, worker_of
-from tests.support.tiny_model import WINDOW
+from tests.support.tiny_model import WINDOW, write_gguf
 from turnkeep.domain.messages import AssistantMessage, Image, UserMessage
-from turnkeep.models.contract import ModelError
+from turnkeep.models.contract import ModelError, Request
 
 PICTURE = UserMessage("What is this?", (Image("image/png", b"\x89PNG"),))
 
@@ -39,6 +40,23 @@ async def test_a_small_model_that_never_stops_is_stopped_unless_more_is_asked_fo
     assert (reply.finish_reason, reply.usage.tokens_out) == ("length", 2048)
 
     assert (await answer(model, "hi", max_output_tokens=2100)).reply.usage.tokens_out == 2100
+
+
+@pytest.mark.parametrize("prompt_size", [1, 500_000], ids=["while writing", "while reading the prompt"])
+async def test_cancelling_frees_the_model_from_a_call_that_would_outlast_the_test(tmp_path, prompt_size):
+    window = 2**19
+    path = await asyncio.to_thread(write_gguf, tmp_path, max_position_embeddings=window)
+    endless = Request([UserMessage("x" * prompt_size)], max_output_tokens=window)
+    heard = Heard()
+
+    async with prepared(path, tmp_path, window) as model:
+        call = asyncio.create_task(model.complete(endless, heard))
+        await until(lambda: heard.times)
+        call.cancel()
+        with pytest.raises(asyncio.CancelledError):
+            await call
+
+        assert (await answer(model, "hi", max_output_tokens=5)).text
 
 
 async def test_an_image_is_refused_but_does_not_end_the_conversation(model):
