@@ -39,6 +39,11 @@ class Settings(BaseSettings):
     stream_stall_timeout: float = Field(default=30, gt=0)
     """Seconds for which a reader may take no data before its stream is dropped."""
 
+    url: str | None = None
+    """For terminal commands: a server elsewhere to use, in place of the data folder's."""
+    api_key: SecretStr | None = None
+    """For terminal commands: the key to send, in place of the owner's."""
+
     model: str = DEFAULT_MODEL
     """The default model, as `provider:name`."""
     models: list[str] = []
@@ -77,6 +82,8 @@ def _read_file(config: Path | None) -> dict[str, Any]:
     except OSError as error:
         raise SetupError(f"Cannot read the config file {path}: {error.strerror}.") from None
     except UnicodeDecodeError:
-        raise SetupError(f"The config file {path} is not UTF-8. Save it as UTF-8, as TOML requires.") from None
+        raise SetupError(
+            f"The config file {path} is not UTF-8. Save it as UTF-8, as TOML requires."
+        ) from None
     except tomllib.TOMLDecodeError as error:
         raise SetupError(f"The config file {path} is not valid TOML: {error}.") from None

@@ -61,3 +61,7 @@ class UnavailableError(TurnkeepError):
 
 class SetupError(Exception):
     """Turnkeep cannot start as it is set up. The message tells the operator what to change."""
+
+
+class AlreadyServedError(SetupError):
+    """Another process runs this database's turns."""

@@ -1,1 +1,1 @@
-"""Language models behind one small contract: remote providers and models run in this process."""
+"""Language models behind one small contract: remote providers and models on this machine."""

@@ -1,0 +1,50 @@
+"""The bases of the types that cross a door, and the kinds of field that they share."""
+
+from typing import Annotated, Generic, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, StringConstraints
+
+from turnkeep.domain.text import storable
+
+Item = TypeVar("Item")
+
+MAX_PAGE_SIZE = 200
+
+
+class Shape(BaseModel):
+    """Something that the server shows. A reader ignores fields that it does not know."""
+
+    model_config = ConfigDict(
+        frozen=True,
+        use_attribute_docstrings=True,
+        json_schema_serialization_defaults_required=True,
+    )
+
+
+class Input(BaseModel):
+    """Something that a caller sends. An unknown field is refused, since ignoring it would hide a mistake."""
+
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True, extra="forbid")
+
+
+class Page(Shape, Generic[Item]):
+    items: list[Item]
+    total: int
+
+
+class ErrorBody(Shape):
+    model_config = ConfigDict(json_schema_serialization_defaults_required=False)
+
+    error: str
+    """A sentence that names the cause."""
+    code: int
+    """The HTTP status."""
+    error_code: str
+    """A stable name for programs to match."""
+    details: dict[str, object] | None = None
+    request_id: str
+
+
+Cleaned = BeforeValidator(lambda value: storable(value) if isinstance(value, str) else value)
+
+Name = Annotated[str, StringConstraints(min_length=1, max_length=500), Cleaned]

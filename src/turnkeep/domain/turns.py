@@ -1,0 +1,90 @@
+"""A turn: one prompt and all that the agent does about it."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+from uuid import UUID
+
+from pydantic import AfterValidator, Field, StringConstraints
+from pydantic_core import PydanticCustomError
+
+from turnkeep.domain.messages import ReasoningEffort
+from turnkeep.domain.shapes import Cleaned, Input, Name, Page, Shape
+
+MAX_PROMPT_CHARACTERS = 200_000
+MAX_WAITING_PROMPTS = 32
+
+Status = Literal["queued", "running", "waiting", "completed", "stopped", "failed", "merged"]
+Delivery = Literal["after", "inject", "reject"]
+
+LIVE: tuple[Status, ...] = ("running", "waiting")
+ENDED: tuple[Status, ...] = ("completed", "stopped", "failed", "merged")
+
+
+def _not_blank(prompt: str) -> str:
+    if not prompt.strip():
+        raise PydanticCustomError("blank", "The prompt is empty")
+    return prompt
+
+
+Prompt = Annotated[
+    str, StringConstraints(max_length=MAX_PROMPT_CHARACTERS), Cleaned, AfterValidator(_not_blank)
+]
+
+
+class Failure(Shape):
+    code: str
+    message: str
+
+
+class Turn(Shape):
+    id: UUID
+    session_id: UUID
+    ordinal: int
+    """Rises with each prompt of a session, and is never used again."""
+    status: Status
+    prompt: str
+    delivery: Delivery
+    parent_id: UUID | None = None
+    """The turn before this one in its history. It is set when the turn starts."""
+    completion: str = ""
+    """The text of the last message that was not discarded: so far, if the turn is live."""
+    message_id: UUID | None = None
+    """The message that `completion` comes from."""
+    sources: list[dict[str, object]] = Field(default_factory=list)
+    error: Failure | None = None
+    attempt_count: int = 0
+    """One once it has started, and one more for each crash that it outlived."""
+    model: str | None = None
+    """The model that was asked for or, once it has been called, the one that was used."""
+    tokens_in: int = 0
+    tokens_out: int = 0
+    latency_ms: int | None = None
+    """The time from its start to its end."""
+    merged_into: UUID | None = None
+    """The turn that took this prompt in."""
+    created_at: datetime
+
+
+class TurnPage(Page[Turn]):
+    cursor: int
+    """The session's cursor when this page was read. Follow its events from here."""
+
+
+class TurnOptions(Input):
+    """Choices for one turn. What is left out comes from the session."""
+
+    agent: Name | None = None
+    model: Name | None = None
+    reasoning_effort: ReasoningEffort | None = None
+
+
+class NewTurn(TurnOptions):
+    prompt: Prompt
+    delivery: Delivery = "after"
+    """What happens if the session is busy: wait, join the live turn at its next step, or be refused."""
+    expected_turn_id: UUID | None = None
+    """The turn that the sender takes to be live. If another one is, the send is refused."""
+
+    @property
+    def options(self) -> TurnOptions:
+        return TurnOptions(**{name: getattr(self, name) for name in TurnOptions.model_fields})

@@ -1,0 +1,79 @@
+"""The small private files of the data folder, by which terminal commands find a server and get in."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import filelock
+
+from turnkeep.domain.errors import SetupError
+
+
+@dataclass(frozen=True, slots=True)
+class DataFolder:
+    path: Path
+
+    def create(self) -> None:
+        try:
+            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise SetupError(f"Cannot make the data folder {self.path}: {error.strerror}.") from None
+
+    def owner_key(self) -> str | None:
+        return self._read("owner.key")
+
+    def keep_owner_key(self, key: str) -> None:
+        self._write("owner.key", key)
+
+    def address(self) -> str | None:
+        """Where this folder's server listens, if it is alive.
+
+        A killed server leaves its address behind, and the port may be someone else's by now. So the address
+        counts only while its lock is held.
+        """
+        if self._read("server.url") is None:
+            return None
+        try:
+            with self._address_lock().acquire(timeout=0.03, poll_interval=0.01):
+                return None
+        except filelock.Timeout:
+            return self._read("server.url")
+
+    @contextmanager
+    def announcing(self, address: str) -> Iterator[None]:
+        self._write("server.url", address)
+        try:
+            held = self._address_lock().acquire(timeout=2)
+        except filelock.Timeout:
+            raise SetupError(f"Another Turnkeep server is using {self.path}.") from None
+
+        with held:
+            try:
+                yield
+            finally:
+                (self.path / "server.url").unlink(missing_ok=True)
+
+    def _address_lock(self) -> filelock.BaseFileLock:
+        return filelock.FileLock(self.path / "address.lock", mode=0o600, thread_local=False)
+
+    def _read(self, name: str) -> str | None:
+        try:
+            return (self.path / name).read_text(encoding="utf-8-sig").strip() or None
+        except FileNotFoundError:
+            return None
+        except OSError as error:
+            raise SetupError(f"Cannot read {self.path / name}: {error.strerror}.") from None
+
+    def _write(self, name: str, text: str) -> None:
+        """Readable by this account alone, and either whole or not there."""
+        try:
+            with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=self.path, delete=False) as file:
+                file.write(f"{text}\n")
+                file.flush()
+                os.fsync(file.fileno())
+            Path(file.name).replace(self.path / name)
+        except OSError as error:
+            raise SetupError(f"Cannot write {self.path / name}: {error.strerror}.") from None

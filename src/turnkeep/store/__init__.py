@@ -1,0 +1,1 @@
+"""Durable state: the schema, its migrations, and queries by noun."""

@@ -1,0 +1,84 @@
+"""Queries on tenants, users and their keys. Only a key's digest is ever stored."""
+
+from dataclasses import dataclass
+from uuid import UUID, uuid4
+
+from sqlalchemy import bindparam, insert, select, update
+
+from turnkeep.domain import clock
+from turnkeep.domain.identity import Caller, Role
+from turnkeep.store.schema import keys, tenants, users
+from turnkeep.store.transaction import Transaction
+
+
+@dataclass(frozen=True, slots=True)
+class KeyRecord:
+    id: UUID
+    tenant: str
+    user: str
+    role: Role
+    managed: bool
+    created_at: int
+    revoked_at: int | None
+
+
+_CALLER = select(keys.c.tenant_pk, keys.c.owner_pk, keys.c.role).where(
+    keys.c.digest == bindparam("digest"), keys.c.revoked_at.is_(None)
+)
+_KEYS = (
+    select(keys.c.id, tenants.c.name, users.c.name, *keys.c["role", "managed", "created_at", "revoked_at"])
+    .join_from(keys, users, users.c.pk == keys.c.owner_pk)
+    .join(tenants, tenants.c.pk == keys.c.tenant_pk)
+    .order_by(keys.c.pk)
+)
+
+
+def caller_for(transaction: Transaction, digest: bytes) -> Caller | None:
+    row = transaction.row(_CALLER, digest=digest)
+    return Caller(*row) if row else None
+
+
+def ensure_user(transaction: Transaction, tenant: str, user: str, role: Role) -> Caller:
+    """Find a user by name, making them and their tenant if they are new."""
+    tenant_pk = transaction.value(select(tenants.c.pk).where(tenants.c.name == tenant))
+    if tenant_pk is None:
+        tenant_pk = transaction.value(
+            insert(tenants).returning(tenants.c.pk), name=tenant, created_at=clock.now()
+        )
+
+    user_pk = transaction.value(
+        select(users.c.pk).where(users.c.tenant_pk == tenant_pk, users.c.name == user)
+    )
+    if user_pk is None:
+        values = {"tenant_pk": tenant_pk, "name": user, "session_count": 0, "created_at": clock.now()}
+        user_pk = transaction.value(insert(users).returning(users.c.pk), **values)
+    return Caller(tenant_pk, user_pk, role)
+
+
+def add_key(transaction: Transaction, holder: Caller, digest: bytes, *, managed: bool) -> None:
+    transaction.run(
+        insert(keys),
+        id=uuid4(),
+        tenant_pk=holder.tenant_pk,
+        owner_pk=holder.user_pk,
+        digest=digest,
+        role=holder.role,
+        managed=managed,
+        created_at=clock.now(),
+    )
+
+
+def list_keys(transaction: Transaction) -> list[KeyRecord]:
+    """Every tenant's keys, for the operator."""
+    return [KeyRecord(*row) for row in transaction.rows(_KEYS)]
+
+
+def find_key(transaction: Transaction, digest: bytes) -> KeyRecord | None:
+    row = transaction.row(_KEYS.where(keys.c.digest == digest))
+    return KeyRecord(*row) if row else None
+
+
+def revoke_key(transaction: Transaction, key_id: UUID) -> None:
+    transaction.run(
+        update(keys).where(keys.c.id == key_id, keys.c.revoked_at.is_(None)), revoked_at=clock.now()
+    )

@@ -1,0 +1,87 @@
+"""Queries on the event log."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+
+from sqlalchemy import bindparam, delete, insert, select, update
+
+from turnkeep.domain.log import Entry, Transcript
+from turnkeep.store.schema import events
+from turnkeep.store.sessions import SessionRecord
+from turnkeep.store.transaction import Transaction
+
+_SELECT = select(*events.c[Entry._fields]).where(events.c.owner_pk == bindparam("owner"))
+_AFTER = (
+    _SELECT.where(events.c.cursor > bindparam("after")).order_by(events.c.cursor).limit(bindparam("limit"))
+)
+_OF_SESSION = _AFTER.where(events.c.session_pk == bindparam("session"))
+_OF_TURN = _AFTER.where(events.c.turn_pk == bindparam("turn"))
+_SAID = _SELECT.where(events.c.type.not_like("turn.%")).order_by(events.c.turn_pk, events.c.cursor)
+_SAID_IN_TURN = _SAID.where(events.c.turn_pk == bindparam("turn"))
+_SAID_IN_TURNS = _SAID.where(events.c.turn_pk.in_(bindparam("turns", expanding=True)))
+_LAST_CURSOR = (
+    select(events.c.cursor)
+    .where(events.c.turn_pk == bindparam("turn"))
+    .order_by(events.c.cursor.desc())
+    .limit(1)
+)
+_INSERT = insert(events)
+_DELETE = delete(events).where(events.c.session_pk == bindparam("session"))
+_DELETE_ONE = _DELETE.where(events.c.cursor == bindparam("at"))
+_DELETE_OUTSIDE_TURNS = _DELETE.where(events.c.turn_pk.is_(None))
+_FREEZE = update(events).where(
+    events.c.turn_pk == bindparam("turn"), events.c.type == "turn.queued", events.c.data.is_(None)
+)
+
+
+def after(
+    transaction: Transaction, session: SessionRecord, cursor: int, *, turn_pk: int | None, limit: int
+) -> list[Entry]:
+    """The first entries that end after `cursor`: the session's, or those of one turn."""
+    query, scope = (_OF_TURN, {"turn": turn_pk}) if turn_pk else (_OF_SESSION, {"session": session.pk})
+    rows = transaction.rows(query, owner=session.owner_pk, after=cursor, limit=limit, **scope)
+    return [Entry(*row) for row in rows]
+
+
+def said_in(transaction: Transaction, session: SessionRecord, turn_pk: int) -> list[Entry]:
+    """The entries that make up a turn's transcript."""
+    return [Entry(*row) for row in transaction.rows(_SAID_IN_TURN, owner=session.owner_pk, turn=turn_pk)]
+
+
+def transcripts(
+    transaction: Transaction, session: SessionRecord, turn_pks: Collection[int]
+) -> dict[int, Transcript]:
+    entries: defaultdict[int | None, list[Entry]] = defaultdict(list)
+    for row in (
+        transaction.rows(_SAID_IN_TURNS, owner=session.owner_pk, turns=list(turn_pks)) if turn_pks else []
+    ):
+        entry = Entry(*row)
+        entries[entry.turn_pk].append(entry)
+    return {pk: Transcript(entries[pk]) for pk in turn_pks}
+
+
+def last_cursor(transaction: Transaction, turn_pk: int) -> int:
+    return int(transaction.value(_LAST_CURSOR, turn=turn_pk))
+
+
+def add(transaction: Transaction, entries: Iterable[tuple[SessionRecord, Entry]]) -> None:
+    values = [
+        {"session_pk": session.pk, "tenant_pk": session.tenant_pk, "owner_pk": session.owner_pk}
+        | entry._asdict()
+        for session, entry in entries
+    ]
+    transaction.run_each(_INSERT, values)
+
+
+def remove(transaction: Transaction, session: SessionRecord, entries: Iterable[Entry]) -> None:
+    transaction.run_each(_DELETE_ONE, [{"session": session.pk, "at": entry.cursor} for entry in entries])
+
+
+def remove_outside_turns(transaction: Transaction, session: SessionRecord) -> None:
+    """Delete the session's own events. The others go with their turns."""
+    transaction.run(_DELETE_OUTSIDE_TURNS, session=session.pk)
+
+
+def freeze_queued(transaction: Transaction, turn_pk: int, snapshot: dict[str, object]) -> None:
+    """Give a turn's `turn.queued` entry its own copy of the turn, unless it has one already."""
+    transaction.run(_FREEZE, turn=turn_pk, data=snapshot)

@@ -1,0 +1,123 @@
+"""The only way to write to a session: lock its row, take cursors under the lock, and announce the change."""
+
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+from uuid import UUID
+
+from turnkeep.domain.events import Event
+from turnkeep.domain.identity import Caller
+from turnkeep.domain.log import Entry, Transcript, merge_deltas, width
+from turnkeep.domain.sessions import Session
+from turnkeep.store import events, sessions, views
+from turnkeep.store.sessions import SessionRecord
+from turnkeep.store.transaction import Attempt, Change, Transaction
+from turnkeep.store.turns import TurnRecord
+
+# Stored runs of text stop growing here, which bounds the memory that one page of replay takes.
+_RUN_CHARACTERS = 16_000
+
+
+class StaleAttemptError(Exception):
+    """The turn was stopped, deleted or taken over, so this attempt may write nothing more."""
+
+
+class Journal:
+    """A locked session. What is recorded here is stored and announced when its `with` block ends."""
+
+    def __init__(self, transaction: Transaction, session: SessionRecord) -> None:
+        self.transaction = transaction
+        self.session = session
+        self.erased = False
+        self._cursor_before = session.cursor
+        self._fence_before = session.fence
+        self._unsaved: list[Entry] = []
+        self._events: list[Event] = []
+
+    def record(
+        self,
+        kind: str,
+        turn: TurnRecord | None = None,
+        *,
+        message: int | None = None,
+        text: str | None = None,
+        data: Mapping[str, Any] | None = None,
+        transcript: Transcript | None = None,
+    ) -> None:
+        """Append an event. One that shows a turn which has messages needs their `transcript`."""
+        self.session.cursor += width(kind, text)
+        entry = Entry(self.session.cursor, turn.pk if turn else None, kind, message, text, data)
+        self._unsaved.append(entry)
+        self._events.append(views.event_view(self.session, entry, turn, transcript))
+
+    def record_session(self) -> Session:
+        """Append an event that shows the session as it is now."""
+        shown = self.session.view().model_copy(update={"cursor": self.session.cursor + 1})
+        self.record("session.updated", data={"session": shown.model_dump(mode="json")})
+        return shown
+
+    def hand_to(self, turn: TurnRecord | None) -> None:
+        """Void the attempt that holds the session, and begin one on `turn` if there is one."""
+        self.session.fence += 1
+        self.session.live_pk = turn.pk if turn else None
+
+    def freeze(self, turn: TurnRecord) -> None:
+        """Call before changing a queued turn, so that its first event goes on showing the original."""
+        self._save_entries()
+        events.freeze_queued(self.transaction, turn.pk, views.snapshot(self.session, turn))
+
+    def tidy(self, turn: TurnRecord) -> Transcript:
+        """Fold the turn's many small deltas into a few rows, and return all that it has said."""
+        stored = events.said_in(self.transaction, self.session, turn.pk)
+        unsaved = [each for each in self._unsaved if each.turn_pk == turn.pk and each.message is not None]
+        others = [each for each in self._unsaved if each.turn_pk != turn.pk or each.message is None]
+        merged = merge_deltas(stored + unsaved, limit=_RUN_CHARACTERS)
+
+        stored_spans = {(entry.start, entry.cursor) for entry in stored}
+        merged_spans = {(entry.start, entry.cursor) for entry in merged}
+        outdated = [entry for entry in stored if (entry.start, entry.cursor) not in merged_spans]
+        events.remove(self.transaction, self.session, outdated)
+        self._unsaved = others + [each for each in merged if (each.start, each.cursor) not in stored_spans]
+        return Transcript(merged)
+
+    def _save_entries(self) -> None:
+        events.add(self.transaction, ((self.session, entry) for entry in self._unsaved))
+        self._unsaved = []
+
+    def _change(self) -> Change:
+        session = self.session
+        begun = session.attempt if session.fence != self._fence_before else None
+        return Change(
+            session.pk, session.id, self._cursor_before, self._events, session.fence, begun, self.erased
+        )
+
+
+@contextmanager
+def for_caller(transaction: Transaction, caller: Caller, session_id: UUID) -> Iterator[Journal]:
+    journal = Journal(transaction, sessions.get(transaction, caller, session_id, lock=True))
+    yield journal
+    _save(transaction, [journal])
+
+
+@contextmanager
+def for_attempts(transaction: Transaction, attempts: Collection[Attempt]) -> Iterator[dict[Attempt, Journal]]:
+    """Journals for the attempts that are still good. A stale one drops out without failing the rest."""
+    held = sessions.held_by(transaction, attempts, lock=True)
+    journals = {attempt: Journal(transaction, session) for attempt, session in held.items()}
+    yield journals
+    _save(transaction, journals.values())
+
+
+@contextmanager
+def for_attempt(transaction: Transaction, attempt: Attempt) -> Iterator[Journal]:
+    with for_attempts(transaction, [attempt]) as journals:
+        if attempt not in journals:
+            raise StaleAttemptError
+        yield journals[attempt]
+
+
+def _save(transaction: Transaction, journals: Collection[Journal]) -> None:
+    kept = [journal for journal in journals if not journal.erased]
+    events.add(transaction, ((journal.session, entry) for journal in kept for entry in journal._unsaved))
+    sessions.save_progress(transaction, (journal.session for journal in kept))
+    transaction.changes += (journal._change() for journal in journals)

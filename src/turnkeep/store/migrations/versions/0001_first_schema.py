@@ -1,0 +1,152 @@
+"""The first schema."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+Pk = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+
+
+def upgrade() -> None:
+    op.create_table(
+        "tenants",
+        sa.Column("pk", Pk, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("pk", name=op.f("tenants_pk")),
+        sa.UniqueConstraint("name", name=op.f("tenants_name_unique")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "turns",
+        sa.Column("pk", Pk, nullable=False),
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("tenant_pk", Pk, nullable=False),
+        sa.Column("owner_pk", Pk, nullable=False),
+        sa.Column("session_pk", Pk, nullable=False),
+        sa.Column("ordinal", sa.BigInteger(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("delivery", sa.Text(), nullable=False),
+        sa.Column("parent_pk", Pk, nullable=True),
+        sa.Column("skip_pk", Pk, nullable=True),
+        sa.Column("depth", sa.BigInteger(), nullable=False),
+        sa.Column("host_pk", Pk, nullable=True),
+        sa.Column("asides", sa.Integer(), nullable=False),
+        sa.Column("asides_before", sa.BigInteger(), nullable=False),
+        sa.Column("attempt_count", sa.Integer(), nullable=False),
+        sa.Column("crashes", sa.Integer(), nullable=False),
+        sa.Column("released", sa.Boolean(), nullable=False),
+        sa.Column("tokens_in", sa.BigInteger(), nullable=False),
+        sa.Column("tokens_out", sa.BigInteger(), nullable=False),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("started_at", sa.BigInteger(), nullable=True),
+        sa.Column("ended_at", sa.BigInteger(), nullable=True),
+        sa.Column("idempotency_digest", sa.LargeBinary(), nullable=True),
+        sa.Column("request_digest", sa.LargeBinary(), nullable=True),
+        sa.Column("model", sa.Text(), nullable=True),
+        sa.Column("options", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("error", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("prompt", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["parent_pk"], ["turns.pk"], name=op.f("turns_parent_pk_fk")),
+        sa.PrimaryKeyConstraint("pk", name=op.f("turns_pk")),
+        sa.UniqueConstraint("id", name=op.f("turns_id_unique")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("turns_by_parent", "turns", ["parent_pk"], unique=False)
+    op.create_index("turns_by_session", "turns", ["session_pk", "host_pk", "ordinal"], unique=False)
+    op.create_index(
+        "turns_idempotent",
+        "turns",
+        ["session_pk", "idempotency_digest"],
+        unique=True,
+        sqlite_where=sa.text("idempotency_digest IS NOT NULL"),
+        postgresql_where=sa.text("idempotency_digest IS NOT NULL"),
+    )
+    op.create_index(
+        "turns_one_live",
+        "turns",
+        ["session_pk"],
+        unique=True,
+        sqlite_where=sa.text("status IN ('running', 'waiting')"),
+        postgresql_where=sa.text("status IN ('running', 'waiting')"),
+    )
+    op.create_index(
+        "turns_queued",
+        "turns",
+        ["session_pk", "ordinal"],
+        unique=False,
+        sqlite_where=sa.text("status = 'queued'"),
+        postgresql_where=sa.text("status = 'queued'"),
+    )
+    op.create_table(
+        "events",
+        sa.Column("session_pk", Pk, nullable=False),
+        sa.Column("cursor", sa.BigInteger(), nullable=False),
+        sa.Column("tenant_pk", Pk, nullable=False),
+        sa.Column("owner_pk", Pk, nullable=False),
+        sa.Column("turn_pk", Pk, nullable=True),
+        sa.Column("type", sa.Text(), nullable=False),
+        sa.Column("message", sa.Integer(), nullable=True),
+        sa.Column("data", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("text", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["turn_pk"], ["turns.pk"], name=op.f("events_turn_pk_fk"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("session_pk", "cursor", name=op.f("events_pk")),
+    )
+    op.create_index("events_by_turn", "events", ["turn_pk", "cursor"], unique=False)
+    op.create_table(
+        "users",
+        sa.Column("pk", Pk, nullable=False),
+        sa.Column("tenant_pk", Pk, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("session_count", sa.BigInteger(), nullable=False),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(["tenant_pk"], ["tenants.pk"], name=op.f("users_tenant_pk_fk")),
+        sa.PrimaryKeyConstraint("pk", name=op.f("users_pk")),
+        sa.UniqueConstraint("tenant_pk", "name", name=op.f("users_tenant_pk_name_unique")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "keys",
+        sa.Column("pk", Pk, nullable=False),
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("tenant_pk", Pk, nullable=False),
+        sa.Column("owner_pk", Pk, nullable=False),
+        sa.Column("digest", sa.LargeBinary(), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("managed", sa.Boolean(), nullable=False),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("revoked_at", sa.BigInteger(), nullable=True),
+        sa.ForeignKeyConstraint(["owner_pk"], ["users.pk"], name=op.f("keys_owner_pk_fk")),
+        sa.ForeignKeyConstraint(["tenant_pk"], ["tenants.pk"], name=op.f("keys_tenant_pk_fk")),
+        sa.PrimaryKeyConstraint("pk", name=op.f("keys_pk")),
+        sa.UniqueConstraint("digest", name=op.f("keys_digest_unique")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "sessions",
+        sa.Column("pk", Pk, nullable=False),
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("tenant_pk", Pk, nullable=False),
+        sa.Column("owner_pk", Pk, nullable=False),
+        sa.Column("cursor", sa.BigInteger(), nullable=False),
+        sa.Column("ordinal", sa.BigInteger(), nullable=False),
+        sa.Column("fence", sa.BigInteger(), nullable=False),
+        sa.Column("head_pk", Pk, nullable=True),
+        sa.Column("live_pk", Pk, nullable=True),
+        sa.Column("queued", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("updated_at", sa.BigInteger(), nullable=False),
+        sa.Column("agent", sa.Text(), nullable=False),
+        sa.Column("title", sa.Text(), nullable=True),
+        sa.Column("description", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["owner_pk"], ["users.pk"], name=op.f("sessions_owner_pk_fk")),
+        sa.ForeignKeyConstraint(["tenant_pk"], ["tenants.pk"], name=op.f("sessions_tenant_pk_fk")),
+        sa.PrimaryKeyConstraint("pk", name=op.f("sessions_pk")),
+        sa.UniqueConstraint("id", name=op.f("sessions_id_unique")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("sessions_by_recency", "sessions", ["owner_pk", "updated_at", "pk"], unique=False)

@@ -1,0 +1,165 @@
+"""The tables, the same on SQLite and PostgreSQL.
+
+Rows refer to each other by `pk`, a small integer that is never used twice. Only `id`, a UUID, leaves the
+server. Times are microseconds since 1970. Long text comes last, so that reading the other columns skips it.
+"""
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    UniqueConstraint,
+    Uuid,
+    text,
+)
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "%(table_name)s_pk",
+        "fk": "%(table_name)s_%(column_0_name)s_fk",
+        "uq": "%(table_name)s_%(column_0_N_name)s_unique",
+    }
+)
+
+# SQLite numbers rows by itself only in a column whose type is spelled INTEGER.
+Pk = BigInteger().with_variant(Integer, "sqlite")
+Json = JSON(none_as_null=True)
+
+
+def _partial_index(name: str, *columns: str, where: str, unique: bool = False) -> Index:
+    return Index(name, *columns, unique=unique, sqlite_where=text(where), postgresql_where=text(where))
+
+
+tenants = Table(
+    "tenants",
+    metadata,
+    Column("pk", Pk, primary_key=True),
+    Column("name", Text, nullable=False, unique=True),
+    Column("created_at", BigInteger, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+users = Table(
+    "users",
+    metadata,
+    Column("pk", Pk, primary_key=True),
+    Column("tenant_pk", Pk, ForeignKey("tenants.pk"), nullable=False),
+    Column("name", Text, nullable=False),
+    # Kept here because counting them would make every list slower as sessions pile up.
+    Column("session_count", BigInteger, nullable=False),
+    Column("created_at", BigInteger, nullable=False),
+    UniqueConstraint("tenant_pk", "name"),
+    sqlite_autoincrement=True,
+)
+
+keys = Table(
+    "keys",
+    metadata,
+    Column("pk", Pk, primary_key=True),
+    Column("id", Uuid, nullable=False),
+    Column("tenant_pk", Pk, ForeignKey("tenants.pk"), nullable=False),
+    Column("owner_pk", Pk, ForeignKey("users.pk"), nullable=False),
+    Column("digest", LargeBinary, nullable=False, unique=True),
+    Column("role", Text, nullable=False),
+    # Marks the one key that the server looks after itself, for its owner.
+    Column("managed", Boolean, nullable=False),
+    Column("created_at", BigInteger, nullable=False),
+    Column("revoked_at", BigInteger),
+    sqlite_autoincrement=True,
+)
+
+sessions = Table(
+    "sessions",
+    metadata,
+    Column("pk", Pk, primary_key=True),
+    Column("id", Uuid, nullable=False, unique=True),
+    Column("tenant_pk", Pk, ForeignKey("tenants.pk"), nullable=False),
+    Column("owner_pk", Pk, ForeignKey("users.pk"), nullable=False),
+    # The last cursor and ordinal that were handed out.
+    Column("cursor", BigInteger, nullable=False),
+    Column("ordinal", BigInteger, nullable=False),
+    # Rises whenever an attempt begins or is voided. Only the attempt that holds this number may write.
+    Column("fence", BigInteger, nullable=False),
+    Column("head_pk", Pk),
+    Column("live_pk", Pk),
+    Column("queued", Integer, nullable=False),
+    Column("created_at", BigInteger, nullable=False),
+    Column("updated_at", BigInteger, nullable=False),
+    Column("agent", Text, nullable=False),
+    Column("title", Text),
+    Column("description", Text),
+    Index("sessions_by_recency", "owner_pk", "updated_at", "pk"),
+    sqlite_autoincrement=True,
+)
+
+turns = Table(
+    "turns",
+    metadata,
+    Column("pk", Pk, primary_key=True),
+    Column("id", Uuid, nullable=False, unique=True),
+    Column("tenant_pk", Pk, nullable=False),
+    Column("owner_pk", Pk, nullable=False),
+    # No foreign key: a turn outlives its session for as long as a fork reaches it.
+    Column("session_pk", Pk, nullable=False),
+    Column("ordinal", BigInteger, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("delivery", Text, nullable=False),
+    # Its place in the tree; `tree.py` explains these.
+    Column("parent_pk", Pk, ForeignKey("turns.pk")),
+    Column("skip_pk", Pk),
+    Column("depth", BigInteger, nullable=False),
+    Column("host_pk", Pk),
+    Column("asides", Integer, nullable=False),
+    Column("asides_before", BigInteger, nullable=False),
+    Column("attempt_count", Integer, nullable=False),
+    # Crashes since the last finished step.
+    Column("crashes", Integer, nullable=False),
+    # Set by a clean shutdown, so that the next start does not take it for a crash.
+    Column("released", Boolean, nullable=False),
+    Column("tokens_in", BigInteger, nullable=False),
+    Column("tokens_out", BigInteger, nullable=False),
+    Column("created_at", BigInteger, nullable=False),
+    Column("started_at", BigInteger),
+    Column("ended_at", BigInteger),
+    Column("idempotency_digest", LargeBinary),
+    Column("request_digest", LargeBinary),
+    Column("model", Text),
+    Column("options", Json),
+    Column("error", Json),
+    Column("prompt", Text, nullable=False),
+    Index("turns_by_session", "session_pk", "host_pk", "ordinal"),
+    Index("turns_by_parent", "parent_pk"),
+    _partial_index("turns_one_live", "session_pk", where="status IN ('running', 'waiting')", unique=True),
+    _partial_index("turns_queued", "session_pk", "ordinal", where="status = 'queued'"),
+    _partial_index(
+        "turns_idempotent",
+        "session_pk",
+        "idempotency_digest",
+        where="idempotency_digest IS NOT NULL",
+        unique=True,
+    ),
+    sqlite_autoincrement=True,
+)
+
+events = Table(
+    "events",
+    metadata,
+    Column("session_pk", Pk, primary_key=True),
+    Column("cursor", BigInteger, primary_key=True),
+    Column("tenant_pk", Pk, nullable=False),
+    Column("owner_pk", Pk, nullable=False),
+    Column("turn_pk", Pk, ForeignKey("turns.pk", ondelete="CASCADE")),
+    Column("type", Text, nullable=False),
+    Column("message", Integer),
+    Column("data", Json),
+    Column("text", Text),
+    Index("events_by_turn", "turn_pk", "cursor"),
+)

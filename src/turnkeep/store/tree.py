@@ -1,0 +1,140 @@
+"""History as a tree, read a page at a time however long it is.
+
+A turn that starts gets a parent and a `depth`, counted from one. It also gets a shortcut, `skip_pk`, to the
+ancestor whose depth is its own less the lowest set bit. Shortcuts reach any ancestor in O(log² n) steps.
+
+A turn that ends without starting, merged or stopped, is an *aside*. It has no place in the tree. It is listed
+after its *host*, the turn that was live at the time, and only in its own session. Each turn counts the asides
+that it hosts and those that its session lists before it, so its place in the list is known without a scan.
+"""
+
+from uuid import UUID
+
+from sqlalchemy import CTE, BigInteger, ColumnElement, FromClause, bindparam, case, select
+
+from turnkeep.domain.errors import NotFoundError
+from turnkeep.store import turns as turn_store
+from turnkeep.store.schema import turns
+from turnkeep.store.sessions import SessionRecord
+from turnkeep.store.transaction import Transaction
+from turnkeep.store.turns import TurnRecord
+
+_NO_SESSION = 0
+
+_first = bindparam("first", type_=BigInteger)
+_last = bindparam("last", type_=BigInteger)
+
+
+def _place(turn: FromClause) -> ColumnElement[int]:
+    """A turn's index in the list of a session; for no session, among its ancestors alone."""
+    own = turn.c.session_pk == bindparam("session", type_=BigInteger)
+    return turn.c.depth - 1 + case((own, turn.c.asides_before), else_=0)
+
+
+def _walk() -> CTE:
+    """Go up from `start`: by shortcuts as far as place `last`, then parent by parent as far as `first`."""
+    start, shortcut, step = (turns.alias(name) for name in ("start", "shortcut", "step"))
+    walk = (
+        select(start.c.pk, start.c.parent_pk, start.c.skip_pk, _place(start).label("place"))
+        .where(start.c.pk == bindparam("start"))
+        .cte("walk", recursive=True)
+    )
+    next_pk = case((_place(shortcut) >= _last, shortcut.c.pk), else_=walk.c.parent_pk)
+    return walk.union_all(
+        select(step.c.pk, step.c.parent_pk, step.c.skip_pk, _place(step))
+        .select_from(walk.outerjoin(shortcut, shortcut.c.pk == walk.c.skip_pk))
+        .join(step, step.c.pk == next_pk)
+        .where(walk.c.place > _first)
+    )
+
+
+_WALK = _walk()
+_PKS = select(_WALK.c.pk).where(_WALK.c.place <= _last)
+_TURNS = turn_store.SELECT.where(turns.c.pk.in_(_PKS)).order_by(turns.c.depth)
+_ASIDES = turn_store.SELECT.where(
+    turns.c.session_pk == bindparam("session"), turns.c.host_pk.in_(bindparam("hosts", expanding=True))
+).order_by(turns.c.ordinal)
+
+
+def find(transaction: Transaction, session: SessionRecord, turn_id: UUID) -> TurnRecord:
+    """A turn that the session reaches."""
+    turn = turn_store.by_id(transaction, session, turn_id)
+    if turn is None or turn.session_pk != session.pk:
+        raise NotFoundError("turn", turn_id)
+    return turn
+
+
+def head(transaction: Transaction, session: SessionRecord) -> TurnRecord | None:
+    return turn_store.get(transaction, session, session.head_pk) if session.head_pk else None
+
+
+def place_under(transaction: Transaction, parent: TurnRecord | None, turn: TurnRecord) -> dict[str, object]:
+    """The columns that make `turn` a child of `parent`."""
+    if parent is None:
+        return {"depth": 1}
+
+    depth = parent.depth + 1
+    same_session = parent.session_pk == turn.session_pk
+    return {
+        "parent_pk": parent.pk,
+        "depth": depth,
+        "skip_pk": _ancestor_at(transaction, parent, depth & (depth - 1)),
+        "asides_before": parent.asides_before + parent.asides if same_session else 0,
+    }
+
+
+def ancestors(
+    transaction: Transaction, session: SessionRecord, turn: TurnRecord, *, first: int, last: int
+) -> list[TurnRecord]:
+    """The turns on the way to `turn` whose depth is from `first` to `last`, oldest first."""
+    if last < first:
+        return []
+    rows = transaction.rows(
+        _TURNS, owner=session.owner_pk, session=_NO_SESSION, start=turn.pk, first=first - 1, last=last - 1
+    )
+    return [TurnRecord(*row) for row in rows]
+
+
+def page(
+    transaction: Transaction, session: SessionRecord, *, limit: int, offset: int
+) -> tuple[list[TurnRecord], int]:
+    """Part of the session's list, and its full length. The list is the current history, then the queue."""
+    latest = head(transaction, session)
+    length = _listed_through(session, latest) if latest else 0
+
+    found = _history_page(transaction, session, limit, offset) if offset < length else []
+    if len(found) < limit:
+        found += turn_store.queued(transaction, session)[max(offset - length, 0) :]
+    return found[:limit], length + session.queued
+
+
+def _history_page(
+    transaction: Transaction, session: SessionRecord, limit: int, offset: int
+) -> list[TurnRecord]:
+    scope = {"owner": session.owner_pk, "session": session.pk}
+    rows = transaction.rows(_TURNS, **scope, start=session.head_pk, first=offset, last=offset + limit - 1)
+    started = [TurnRecord(*row) for row in rows]
+
+    listed = {turn.pk: [turn] for turn in started}
+    if hosts := [turn.pk for turn in started if turn.asides]:
+        for row in transaction.rows(_ASIDES, **scope, hosts=hosts):
+            aside = TurnRecord(*row)
+            listed[aside.host_pk or 0].append(aside)
+
+    # The page may begin among the asides of its first turn.
+    first_place = _listed_through(session, started[0]) - len(listed[started[0].pk])
+    return [turn for group in listed.values() for turn in group][offset - first_place :]
+
+
+def _listed_through(session: SessionRecord, turn: TurnRecord) -> int:
+    """How many turns the session lists up to this one, its asides included."""
+    return turn.depth + (turn.asides_before + turn.asides if turn.session_pk == session.pk else 0)
+
+
+def _ancestor_at(transaction: Transaction, turn: TurnRecord, depth: int) -> int | None:
+    if depth == 0 or depth > turn.depth:
+        return None
+    if depth == turn.depth:
+        return turn.pk
+    pk: int = transaction.value(_PKS, session=_NO_SESSION, start=turn.pk, first=depth - 1, last=depth - 1)
+    return pk

@@ -1,0 +1,118 @@
+"""Queries on single turns and on a session's queue. `tree.py` has those that walk history."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, fields
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import bindparam, delete, insert, select, text, update
+
+from turnkeep.domain.turns import Delivery, Status
+from turnkeep.store.schema import sessions, turns
+from turnkeep.store.sessions import SessionRecord
+from turnkeep.store.transaction import Attempt, Transaction
+
+
+@dataclass(slots=True)
+class TurnRecord:
+    pk: int
+    id: UUID
+    session_pk: int
+    ordinal: int
+    created_at: int
+    prompt: str
+    delivery: Delivery = "after"
+    options: dict[str, Any] | None = None
+    idempotency_digest: bytes | None = None
+    request_digest: bytes | None = None
+    status: Status = "queued"
+    parent_pk: int | None = None
+    skip_pk: int | None = None
+    depth: int = 0
+    host_pk: int | None = None
+    asides: int = 0
+    asides_before: int = 0
+    attempt_count: int = 0
+    crashes: int = 0
+    released: bool = False
+    model: str | None = None
+    tokens_in: int = 0
+    tokens_out: int = 0
+    started_at: int | None = None
+    ended_at: int | None = None
+    error: dict[str, str] | None = None
+    # The public ids behind `parent_pk` and `host_pk`. They are looked up, not stored.
+    parent_id: UUID | None = None
+    host_id: UUID | None = None
+
+
+_COLUMNS = [field.name for field in fields(TurnRecord) if field.name in turns.c]
+_other = turns.alias("other")
+
+SELECT = select(
+    *turns.c[tuple(_COLUMNS)],
+    select(_other.c.id).where(_other.c.pk == turns.c.parent_pk).scalar_subquery(),
+    select(_other.c.id).where(_other.c.pk == turns.c.host_pk).scalar_subquery(),
+).where(turns.c.owner_pk == bindparam("owner"))
+
+_BY_PK = SELECT.where(turns.c.pk == bindparam("turn"))
+_BY_PKS = SELECT.where(turns.c.pk.in_(bindparam("turns", expanding=True)))
+_BY_ID = SELECT.where(turns.c.id == bindparam("turn"))
+_OWN = SELECT.where(turns.c.session_pk == bindparam("session"))
+_BY_IDEMPOTENCY = _OWN.where(turns.c.idempotency_digest == bindparam("digest"))
+# A partial index is only used if the query spells out its condition.
+_QUEUED = _OWN.where(text("turns.status = 'queued'")).order_by(turns.c.ordinal)
+_RUNNING = (
+    select(sessions.c.owner_pk, sessions.c.pk, turns.c.pk, sessions.c.fence)
+    .join_from(turns, sessions, sessions.c.pk == turns.c.session_pk)
+    .where(text("turns.status IN ('running', 'waiting')"), turns.c.status == "running")
+)
+_INSERT = insert(turns).returning(turns.c.pk)
+_UPDATE = update(turns).where(turns.c.pk == bindparam("turn"))
+_DELETE_OWN = delete(turns).where(turns.c.session_pk == bindparam("session"))
+
+
+def get(transaction: Transaction, session: SessionRecord, pk: int) -> TurnRecord:
+    (row,) = transaction.rows(_BY_PK, owner=session.owner_pk, turn=pk)
+    return TurnRecord(*row)
+
+
+def get_many(transaction: Transaction, session: SessionRecord, pks: Collection[int]) -> list[TurnRecord]:
+    rows = transaction.rows(_BY_PKS, owner=session.owner_pk, turns=list(pks)) if pks else []
+    return [TurnRecord(*row) for row in rows]
+
+
+def by_id(transaction: Transaction, session: SessionRecord, turn_id: UUID) -> TurnRecord | None:
+    """A turn of the session's owner, which the session itself may not reach."""
+    row = transaction.row(_BY_ID, owner=session.owner_pk, turn=turn_id)
+    return TurnRecord(*row) if row else None
+
+
+def by_idempotency(transaction: Transaction, session: SessionRecord, digest: bytes) -> TurnRecord | None:
+    row = transaction.row(_BY_IDEMPOTENCY, owner=session.owner_pk, session=session.pk, digest=digest)
+    return TurnRecord(*row) if row else None
+
+
+def queued(transaction: Transaction, session: SessionRecord) -> list[TurnRecord]:
+    rows = transaction.rows(_QUEUED, owner=session.owner_pk, session=session.pk) if session.queued else []
+    return [TurnRecord(*row) for row in rows]
+
+
+def running_attempts(transaction: Transaction) -> list[Attempt]:
+    """For recovery, which acts for every owner. It reads numbers only, and nothing that anyone wrote."""
+    return [Attempt(*row) for row in transaction.rows(_RUNNING)]
+
+
+def add(transaction: Transaction, session: SessionRecord, turn: TurnRecord) -> None:
+    values = {name: getattr(turn, name) for name in _COLUMNS[1:]}
+    turn.pk = transaction.value(_INSERT, tenant_pk=session.tenant_pk, owner_pk=session.owner_pk, **values)
+
+
+def change(transaction: Transaction, turn: TurnRecord, **values: object) -> None:
+    for name, value in values.items():
+        setattr(turn, name, value)
+    transaction.run(_UPDATE, turn=turn.pk, **values)
+
+
+def remove_own(transaction: Transaction, session: SessionRecord) -> None:
+    transaction.run(_DELETE_OWN, session=session.pk)

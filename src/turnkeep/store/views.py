@@ -1,0 +1,109 @@
+"""Turns stored records into what clients see. Live events and replayed ones both come through here.
+
+A turn's text is stored once. Its `turn.*` entries hold no copy of it, because the turn as it was queued,
+started and ended follows from its row. An entry carries a snapshot only where that would not hold.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from turnkeep.domain import clock
+from turnkeep.domain.events import Event
+from turnkeep.domain.log import Entry, Transcript, message_id
+from turnkeep.domain.turns import Turn
+from turnkeep.store import events, turns
+from turnkeep.store.sessions import SessionRecord
+from turnkeep.store.transaction import Transaction
+from turnkeep.store.turns import TurnRecord
+
+_EVENT: TypeAdapter[Event] = TypeAdapter(Event)
+
+
+def turn_view(session: SessionRecord, turn: TurnRecord, transcript: Transcript | None = None) -> Turn:
+    return Turn.model_validate(_as_it_is(session, turn, transcript))
+
+
+def turn_views(transaction: Transaction, session: SessionRecord, records: Sequence[TurnRecord]) -> list[Turn]:
+    transcripts = events.transcripts(transaction, session, [turn.pk for turn in records if turn.depth])
+    return [turn_view(session, turn, transcripts.get(turn.pk)) for turn in records]
+
+
+def snapshot(
+    session: SessionRecord, turn: TurnRecord, transcript: Transcript | None = None
+) -> dict[str, Any]:
+    return turn_view(session, turn, transcript).model_dump(mode="json", exclude={"session_id"})
+
+
+def event_view(
+    session: SessionRecord, entry: Entry, turn: TurnRecord | None, transcript: Transcript | None = None
+) -> Event:
+    fields: dict[str, Any] = {"type": entry.type, "cursor": entry.cursor, "text": entry.text}
+    if turn is not None:
+        fields["turn_id"] = turn.id
+        if entry.message is not None:
+            fields["message_id"] = message_id(turn.id, entry.message)
+
+    if turn is not None and entry.type.startswith("turn."):
+        fields["turn"] = _as_it_was(session, entry, turn, transcript)
+    elif entry.data:
+        fields.update(entry.data)
+    return _EVENT.validate_python(fields)
+
+
+def event_views(transaction: Transaction, session: SessionRecord, entries: Sequence[Entry]) -> list[Event]:
+    mentioned = {entry.turn_pk for entry in entries if entry.turn_pk}
+    ended = [entry.turn_pk for entry in entries if entry.turn_pk and entry.type == "turn.ended"]
+    records = {turn.pk: turn for turn in turns.get_many(transaction, session, mentioned)}
+    transcripts = events.transcripts(transaction, session, ended)
+    return [
+        event_view(session, entry, records.get(entry.turn_pk or 0), transcripts.get(entry.turn_pk or 0))
+        for entry in entries
+    ]
+
+
+def _as_it_was(
+    session: SessionRecord, entry: Entry, turn: TurnRecord, transcript: Transcript | None
+) -> dict[str, Any]:
+    if entry.data:
+        return {**entry.data, "session_id": session.id}
+    if entry.type == "turn.queued":
+        return _as_queued(session, turn)
+    if entry.type == "turn.started":
+        started = {"status": "running", "parent_id": turn.parent_id, "attempt_count": 1}
+        return _as_queued(session, turn) | started
+    return _as_it_is(session, turn, transcript)
+
+
+def _as_queued(session: SessionRecord, turn: TurnRecord) -> dict[str, Any]:
+    return {
+        "id": turn.id,
+        "session_id": session.id,
+        "ordinal": turn.ordinal,
+        "status": "queued",
+        "prompt": turn.prompt,
+        "delivery": turn.delivery,
+        "model": (turn.options or {}).get("model"),
+        "created_at": clock.to_datetime(turn.created_at),
+    }
+
+
+def _as_it_is(session: SessionRecord, turn: TurnRecord, transcript: Transcript | None) -> dict[str, Any]:
+    fields = _as_queued(session, turn) | {
+        "status": turn.status,
+        "parent_id": turn.parent_id,
+        "error": turn.error,
+        "attempt_count": turn.attempt_count,
+        "tokens_in": turn.tokens_in,
+        "tokens_out": turn.tokens_out,
+        "merged_into": turn.host_id if turn.status == "merged" else None,
+    }
+    if turn.model:
+        fields["model"] = turn.model
+    if turn.started_at and turn.ended_at:
+        fields["latency_ms"] = max(turn.ended_at - turn.started_at, 0) // 1000
+    if transcript and transcript.last:
+        fields["completion"] = transcript.completion
+        fields["message_id"] = message_id(turn.id, transcript.last.number)
+    return fields
