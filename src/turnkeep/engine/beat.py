@@ -1,0 +1,126 @@
+"""Stores the text of every message that is being written, with one commit for all of them."""
+
+import asyncio
+import time
+from collections.abc import Mapping
+
+from turnkeep.store import journal as journals
+from turnkeep.store.database import Database
+from turnkeep.store.journal import Journal
+from turnkeep.store.transaction import Attempt, Transaction
+from turnkeep.store.turns import TurnRecord
+
+_SHORTEST_BEAT = 0.05
+_LONGEST_BEAT = 0.4
+# Under load the beat slows, so that storing text takes about this share of the time.
+_BUSY_SHARE = 0.25
+
+Pieces = list[tuple[str, list[str]]]
+
+
+class Draft:
+    """One message, as a model writes it."""
+
+    def __init__(self, beat: "Beat", attempt: Attempt, turn: TurnRecord, number: int) -> None:
+        self.attempt = attempt
+        self.turn = turn
+        self.number = number
+        self._beat = beat
+        self._pieces: Pieces = []
+        self._kinds_heard: set[str] = set()
+        self._in_flight: asyncio.Event | None = None
+        self._lost: Exception | None = None
+
+    def hear(self, reasoning: str, text: str) -> None:
+        # Going on after a lost piece would leave a gap in the message.
+        if self._lost is not None:
+            raise self._lost
+        if reasoning:
+            self._add("reasoning.delta", reasoning)
+        if text:
+            self._add("text.delta", text)
+
+    async def settle(self) -> Pieces:
+        """Leave the beat, and return what it has not stored, for the caller's own next write."""
+        pieces = self._take()
+        if self._in_flight is not None:
+            await self._in_flight.wait()
+
+        if self._lost is not None:
+            raise self._lost
+        return pieces
+
+    def record(self, journal: Journal, pieces: Pieces) -> None:
+        for kind, parts in pieces:
+            journal.record(kind, self.turn, message=self.number, text="".join(parts))
+
+    def _add(self, kind: str, text: str) -> None:
+        if self._pieces and self._pieces[-1][0] == kind:
+            self._pieces[-1][1].append(text)
+            return
+
+        self._pieces.append((kind, [text]))
+        self._beat.expect(self, at_once=kind not in self._kinds_heard)
+        self._kinds_heard.add(kind)
+
+    def _take(self) -> Pieces:
+        pieces, self._pieces = self._pieces, []
+        return pieces
+
+
+class Beat:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._gathering: set[Draft] = set()
+        self._due: set[Draft] = set()
+        self._wake = asyncio.Event()
+        self._interval = _SHORTEST_BEAT
+
+    def expect(self, draft: Draft, *, at_once: bool) -> None:
+        """Store the draft's new text on the next beat, or at once: someone is waiting for a first word."""
+        if at_once:
+            self._due.add(draft)
+            self._wake.set()
+            return
+
+        if not self._gathering:
+            asyncio.get_running_loop().call_later(self._interval, self._tick)
+        self._gathering.add(draft)
+
+    async def run(self) -> None:
+        while True:
+            await self._wake.wait()
+            self._wake.clear()
+            due, self._due = self._due, set()
+            if batch := {draft: pieces for draft in due if not draft._lost and (pieces := draft._take())}:
+                await self._flush(batch)
+
+    def _tick(self) -> None:
+        self._due |= self._gathering
+        self._gathering = set()
+        self._wake.set()
+
+    async def _flush(self, batch: Mapping[Draft, Pieces]) -> None:
+        done = asyncio.Event()
+        for draft in batch:
+            draft._in_flight = done
+
+        began = time.monotonic()
+        try:
+            await self._database.write(_store, batch)
+        except Exception as error:
+            for draft in batch:
+                draft._lost = error
+        finally:
+            done.set()
+
+        # A slow commit slows the beat at once. Quick ones, such as those of first words, only ease it back.
+        wanted = (time.monotonic() - began) / _BUSY_SHARE
+        self._interval = min(max(wanted, self._interval * 0.9, _SHORTEST_BEAT), _LONGEST_BEAT)
+
+
+def _store(transaction: Transaction, batch: Mapping[Draft, Pieces]) -> None:
+    with journals.for_attempts(transaction, [draft.attempt for draft in batch]) as held:
+        for draft, pieces in batch.items():
+            if journal := held.get(draft.attempt):
+                draft.record(journal, pieces)

@@ -1,0 +1,81 @@
+"""Hands committed events to the readers in this process, so that those who keep up never ask the database."""
+
+import asyncio
+from collections import deque
+from uuid import UUID
+from weakref import WeakValueDictionary
+
+from turnkeep.domain.events import Event
+from turnkeep.store.transaction import Change
+
+_CHANGES_KEPT = 16
+
+
+class Tail:
+    """The last few changes to one session. All its readers share it, and hold nothing but a cursor."""
+
+    def __init__(self, *, closed: bool) -> None:
+        self.closed = closed
+        self.erased = False
+        self._changes: deque[Change] = deque(maxlen=_CHANGES_KEPT)
+        self._moved = asyncio.Event()
+
+    def since(self, cursor: int) -> list[Event] | None:
+        """The events after `cursor`, or None if some of them are only in the database."""
+        if not self._changes or cursor >= self._end:
+            return []
+
+        events: list[Event] = []
+        for change in reversed(self._changes):
+            events[:0] = change.events
+            if change.after == cursor:
+                return events
+        return None
+
+    async def moved(self) -> None:
+        await self._moved.wait()
+
+    def add(self, change: Change) -> None:
+        if change.events and (not self._changes or change.after >= self._end):
+            # After a gap, the older changes would hide it from a reader who is behind.
+            if self._changes and change.after > self._end:
+                self._changes.clear()
+            self._changes.append(change)
+
+        self.erased |= change.erased
+        self._wake()
+
+    def close(self) -> None:
+        self.closed = True
+        self._wake()
+
+    @property
+    def _end(self) -> int:
+        return self._changes[-1].events[-1].cursor
+
+    def _wake(self) -> None:
+        self._moved.set()
+        self._moved.clear()
+
+
+class Feed:
+    def __init__(self) -> None:
+        self._tails: WeakValueDictionary[UUID, Tail] = WeakValueDictionary()
+        self._closed = False
+
+    def tail(self, session_id: UUID) -> Tail:
+        """Take it before reading the database, so that nothing falls between. It lives while it is held."""
+        tail = self._tails.get(session_id)
+        if tail is None:
+            tail = self._tails[session_id] = Tail(closed=self._closed)
+        return tail
+
+    def publish(self, change: Change) -> None:
+        if tail := self._tails.get(change.session_id):
+            tail.add(change)
+
+    def close(self) -> None:
+        """End every stream. Clients resume them from their cursors."""
+        self._closed = True
+        for tail in self._tails.values():
+            tail.close()

@@ -1,0 +1,103 @@
+"""How a turn starts, is taken up again, and ends. Each step is part of a write, under its session's lock."""
+
+from turnkeep.domain import clock
+from turnkeep.domain.log import Transcript
+from turnkeep.domain.turns import Failure, Status
+from turnkeep.engine import queue
+from turnkeep.store import journal as journals
+from turnkeep.store import tree, turns, views
+from turnkeep.store.journal import Journal
+from turnkeep.store.transaction import Attempt, Transaction
+from turnkeep.store.turns import TurnRecord
+
+MAX_CRASHES = 3
+
+_ABANDONED = Failure(
+    code="abandoned",
+    message=f"The server crashed {MAX_CRASHES} times in a row during this turn, so it was given up.",
+)
+
+
+def start(journal: Journal, turn: TurnRecord) -> None:
+    """Make a queued turn the live one, as a child of the session's head."""
+    transaction, session = journal.transaction, journal.session
+    parent = tree.head(transaction, session)
+    place = tree.place_under(transaction, parent, turn)
+    turns.change(transaction, turn, status="running", started_at=clock.now(), attempt_count=1, **place)
+    turn.parent_id = parent.id if parent else None
+
+    session.queued -= 1
+    session.head_pk = turn.pk
+    journal.hand_to(turn)
+    journal.record("turn.started", turn)
+
+
+def finish(journal: Journal, turn: TurnRecord, failure: Failure | None = None, **values: object) -> None:
+    """End the live turn as completed or failed, and go on with what waited behind it."""
+    error = failure.model_dump() if failure else None
+    _end(journal, turn, "failed" if failure else "completed", error=error, **values)
+
+    if following := queue.merge_next(journal):
+        start(journal, following)
+
+
+def stop(journal: Journal, turn: TurnRecord) -> list[TurnRecord]:
+    """End the live turn and those that wait behind it. What it had said so far stays."""
+    _end(journal, turn, "stopped")
+
+    waiting = turns.queued(journal.transaction, journal.session)
+    for each in waiting:
+        queue.set_aside(journal, each, "stopped", host=turn)
+    return [turn, *waiting]
+
+
+def _end(journal: Journal, turn: TurnRecord, status: Status, **values: object) -> None:
+    transcript = journal.tidy(turn)
+    turns.change(journal.transaction, turn, status=status, ended_at=clock.now(), **values)
+    journal.hand_to(None)
+    journal.record("turn.ended", turn, transcript=transcript)
+
+
+def discard_unfinished(journal: Journal, turn: TurnRecord) -> Transcript:
+    """Take back a message that was cut short, since no model can go on from the middle of one."""
+    transcript = journal.tidy(turn)
+    if transcript.last is None or transcript.last.finished:
+        return transcript
+
+    journal.record("message.discarded", turn, message=transcript.last.number)
+    return journal.tidy(turn)
+
+
+def take_up(transaction: Transaction, attempt: Attempt, *, after_restart: bool) -> None:
+    """Begin a new attempt on a turn that nothing is working on."""
+    with journals.for_attempts(transaction, [attempt]) as held:
+        if journal := held.get(attempt):
+            turn = turns.get(transaction, journal.session, attempt.turn_pk)
+            _take_up(journal, turn, crashed=after_restart and not turn.released)
+
+
+def _take_up(journal: Journal, turn: TurnRecord, *, crashed: bool) -> None:
+    if crashed and turn.crashes + 1 >= MAX_CRASHES:
+        finish(journal, turn, _ABANDONED)
+        return
+
+    transcript = discard_unfinished(journal, turn)
+    journal.hand_to(turn)
+    if crashed:
+        counts = {"crashes": turn.crashes + 1, "attempt_count": turn.attempt_count + 1}
+        turns.change(journal.transaction, turn, **counts)
+        journal.record("turn.updated", turn, data=views.snapshot(journal.session, turn, transcript))
+    else:
+        turns.change(journal.transaction, turn, released=False)
+
+
+def release_all(transaction: Transaction) -> None:
+    """Note that the running turns were put down on purpose, so that the next start counts no crash."""
+    released: set[Attempt] = set()
+    # A write that was under way may finish one turn and start the next while this waits for the lock.
+    while attempts := set(turns.running_attempts(transaction)) - released:
+        released |= attempts
+        with journals.for_attempts(transaction, attempts) as held:
+            for attempt, journal in held.items():
+                turn = turns.get(transaction, journal.session, attempt.turn_pk)
+                turns.change(transaction, turn, released=True)

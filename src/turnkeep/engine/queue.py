@@ -1,0 +1,72 @@
+"""Prompts that wait while a session is busy: how they line up, merge, and join the live turn."""
+
+from itertools import takewhile
+
+from turnkeep.domain import clock
+from turnkeep.domain.errors import TooManyError
+from turnkeep.domain.turns import MAX_PROMPT_CHARACTERS, MAX_WAITING_PROMPTS, Status
+from turnkeep.store import turns, views
+from turnkeep.store.journal import Journal
+from turnkeep.store.turns import TurnRecord
+
+
+def add(journal: Journal, turn: TurnRecord) -> None:
+    session = journal.session
+    if session.queued >= MAX_WAITING_PROMPTS:
+        raise TooManyError(
+            "queue_full", f"{MAX_WAITING_PROMPTS} prompts are already waiting in this session. Send it later."
+        )
+
+    session.ordinal = turn.ordinal = session.ordinal + 1
+    session.queued += 1
+    turns.add(journal.transaction, session, turn)
+    journal.record("turn.queued", turn)
+
+
+def change(journal: Journal, turn: TurnRecord, **values: object) -> None:
+    journal.freeze(turn)
+    turns.change(journal.transaction, turn, **values)
+    journal.record("turn.updated", turn, data=views.snapshot(journal.session, turn))
+
+
+def merge_next(journal: Journal) -> TurnRecord | None:
+    """The oldest waiting turn, once it has taken in the neighbours that can be said in one breath with it."""
+    waiting = turns.queued(journal.transaction, journal.session)
+    if not waiting:
+        return None
+
+    oldest, *later = waiting
+    prompt = oldest.prompt
+    for turn in takewhile(lambda each: each.options == oldest.options, later):
+        joined = f"{prompt}\n{turn.prompt}"
+        if len(joined) > MAX_PROMPT_CHARACTERS:
+            break
+        prompt = joined
+        set_aside(journal, turn, "merged", host=oldest)
+
+    if prompt != oldest.prompt:
+        change(journal, oldest, prompt=prompt)
+    return oldest
+
+
+def inject(journal: Journal, live: TurnRecord) -> None:
+    """Move into the live turn every waiting prompt that asked to join it."""
+    for turn in turns.queued(journal.transaction, journal.session):
+        if turn.delivery == "inject":
+            set_aside(journal, turn, "merged", host=live)
+            journal.record("input.injected", live, text=turn.prompt, data={"from_turn_id": str(turn.id)})
+
+
+def set_aside(journal: Journal, turn: TurnRecord, status: Status, *, host: TurnRecord | None) -> None:
+    """End a turn that never started. It is listed after `host`, or not at all if there is none."""
+    if host is not None:
+        turns.change(journal.transaction, host, asides=host.asides + 1)
+        turn.host_id = host.id
+    host_pk = host.pk if host else None
+    turns.change(journal.transaction, turn, status=status, ended_at=clock.now(), host_pk=host_pk)
+    journal.session.queued -= 1
+
+    # A merged turn's own stream skips its end and goes on with its host's, so it learns of the merge by this.
+    if status == "merged":
+        journal.record("turn.updated", turn)
+    journal.record("turn.ended", turn)
