@@ -1,0 +1,121 @@
+"""Stands before every route: names the request, finds out who asks, and lets no stack trace out."""
+
+import logging
+import re
+from collections.abc import Collection
+from ipaddress import ip_address
+from typing import Annotated
+from urllib.parse import urlsplit
+from uuid import uuid4
+
+from fastapi import Depends, Request
+from starlette.datastructures import Headers
+from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from turnkeep.access.keys import Keys
+from turnkeep.api.errors import error_response
+from turnkeep.domain.errors import TurnkeepError, UnauthorizedError
+from turnkeep.domain.identity import Caller
+
+_REQUEST_ID = re.compile(r"[\w.:-]{1,128}", re.ASCII)
+_FORWARDING = re.compile(r"forwarded|^via$|-ip$|^x-original-|^x-envoy-|^cdn-loop$|^tailscale-")
+_PRIVATE = [(b"cache-control", b"no-store"), (b"x-content-type-options", b"nosniff")]
+
+logger = logging.getLogger(__name__)
+
+
+async def _caller(request: Request) -> Caller:
+    caller: Caller = request.scope["state"]["caller"]
+    return caller
+
+
+Asker = Annotated[Caller, Depends(_caller)]
+
+
+class Guard:
+    def __init__(
+        self, app: ASGIApp, keys: Keys, public: Collection[str], local_caller: Caller | None
+    ) -> None:
+        """`local_caller` is who a direct request from this machine is taken for, if it brings no key."""
+        self._app = app
+        self._keys = keys
+        self._public = public
+        self._local_caller = local_caller
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            await self._app(scope, receive, send)
+            return
+
+        headers = Headers(scope=scope)
+        given = headers.get("x-request-id", "")
+        request_id = given if _REQUEST_ID.fullmatch(given) else str(uuid4())
+        scope.setdefault("state", {})["request_id"] = request_id
+        started = False
+
+        async def send_named(message: Message) -> None:
+            nonlocal started
+            if message["type"] == "http.response.start":
+                started = True
+                message["headers"] = [*message["headers"], (b"x-request-id", request_id.encode()), *_PRIVATE]
+            await send(message)
+
+        try:
+            if scope["path"] not in self._public:
+                scope["state"]["caller"] = await self._identify(scope, headers)
+            await self._app(scope, receive, send_named)
+        except ClientDisconnect:
+            pass
+        except Exception as error:
+            refusal = error if isinstance(error, TurnkeepError) else _crashed(request_id)
+            if not started:
+                await error_response(scope, refusal)(scope, receive, send_named)
+
+    async def _identify(self, scope: Scope, headers: Headers) -> Caller:
+        scheme, _, token = headers.get("authorization", "").partition(" ")
+        key = token if scheme.lower() == "bearer" else headers.get("x-api-key", "")
+        if key.strip():
+            return await self._keys.identify(key.strip())
+
+        if self._local_caller and _is_direct_and_local(scope, headers):
+            return self._local_caller
+        raise UnauthorizedError(
+            "missing_key", "Send a key, as `Authorization: Bearer KEY` or `X-API-Key: KEY`."
+        )
+
+
+def _crashed(request_id: str) -> TurnkeepError:
+    logger.exception("Request %s failed", request_id)
+    return TurnkeepError("internal_error", "The server failed. Its log has the cause, under this request id.")
+
+
+def _is_direct_and_local(scope: Scope, headers: Headers) -> bool:
+    """Loopback is also reached through proxies, by web pages, and by foreign names that resolve to it."""
+    peer = scope.get("client")
+    host = headers.get("host", "")
+    return (
+        peer is not None
+        and _is_loopback(peer[0])
+        and _names_loopback(host)
+        and not any(_FORWARDING.search(name) for name in headers)
+        and all(origin == f"{scope['scheme']}://{host}" for origin in headers.getlist("origin"))
+        and headers.get("sec-fetch-site", "none") in ("none", "same-origin")
+    )
+
+
+def _names_loopback(host: str) -> bool:
+    try:
+        address = urlsplit(f"//{host}")
+    except ValueError:
+        return False
+    plain = address.netloc == host and address.username is None
+    return plain and (address.hostname == "localhost" or _is_loopback(address.hostname or ""))
+
+
+def _is_loopback(text: str) -> bool:
+    try:
+        address = ip_address(text)
+    except ValueError:
+        return False
+    return (getattr(address, "ipv4_mapped", None) or address).is_loopback

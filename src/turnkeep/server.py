@@ -1,0 +1,103 @@
+"""Serves the app on a socket, and shuts it down in the order that loses nothing."""
+
+import asyncio
+import os
+import socket
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+
+import uvicorn
+
+from turnkeep.app import App, open_app
+from turnkeep.domain.errors import AlreadyServedError, SetupError
+from turnkeep.folder import DataFolder
+from turnkeep.settings import Settings
+
+_GRACE_SECONDS = 1
+_BACKLOG = 2048
+
+
+class Server:
+    def __init__(self, settings: Settings, environ: Mapping[str, str] = os.environ) -> None:
+        self._settings = settings
+        self._environ = environ
+        self._stopping = False
+
+    def run(self, on_ready: Callable[[str], None]) -> None:
+        """Serve until `stop`. `on_ready` gets the address, on a thread where it may block."""
+        # The same choice as uvicorn's own: uvloop wherever it exists.
+        loop_factory = uvicorn.Config("", log_config=None).get_loop_factory()
+        with self._listen() as listener, asyncio.Runner(loop_factory=loop_factory) as runner:
+            runner.run(self._serve(listener, on_ready))
+
+    def stop(self) -> None:
+        """Safe in a signal handler and on any thread."""
+        self._stopping = True
+
+    async def _serve(self, listener: socket.socket, on_ready: Callable[[str], None]) -> None:
+        async with open_app(self._settings, self._environ) as app:
+            http = _Http(app, lambda: self._stopping)
+            await asyncio.to_thread(http.config.load)
+            await asyncio.to_thread(on_ready, _address(listener))
+            await http.serve([listener])
+
+    def _listen(self) -> socket.socket:
+        settings = self._settings
+        try:
+            family, *_, address = socket.getaddrinfo(settings.host, settings.port, type=socket.SOCK_STREAM)[0]
+            listener = socket.create_server(address, family=family, backlog=_BACKLOG)
+        except OSError as error:
+            if running := DataFolder(settings.data_dir).address():
+                message = (
+                    f"Another Turnkeep server is using {settings.data_dir}, and already runs at {running}."
+                )
+                raise AlreadyServedError(message) from None
+            raise SetupError(
+                f"Cannot listen on {settings.host}, port {settings.port}: {error.strerror}. "
+                "Choose another --host or --port."
+            ) from None
+
+        # Closing a connection waits for its unsent bytes. This has the kernel drop one whose reader is stuck.
+        if hasattr(socket, "TCP_USER_TIMEOUT"):
+            milliseconds = int(2000 * settings.stream_stall_timeout)
+            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, milliseconds)
+        return listener
+
+
+class _Http(uvicorn.Server):
+    def __init__(self, app: App, stopping: Callable[[], bool]) -> None:
+        config = uvicorn.Config(
+            app.http,
+            lifespan="off",
+            ws="none",
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            # The guard must see the real peer, whatever a header claims.
+            proxy_headers=False,
+            backlog=_BACKLOG,
+            # Longer than clients keep a connection, so that none is closed under a request.
+            timeout_keep_alive=75,
+            timeout_graceful_shutdown=_GRACE_SECONDS,
+        )
+        super().__init__(config)
+        self._feed = app.feed
+        self._stopping = stopping
+
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """Signals are left to whoever runs the server, since they can come before uvicorn starts."""
+        yield
+
+    async def on_tick(self, counter: int) -> bool:
+        return await super().on_tick(counter) or self._stopping()
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._feed.close()
+        await super().shutdown(sockets)
+
+
+def _address(listener: socket.socket) -> str:
+    host, port, *_ = listener.getsockname()
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
