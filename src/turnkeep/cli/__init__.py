@@ -1,0 +1,38 @@
+"""The `turnkeep` command. Each command imports what it needs when it runs, so that all start quickly."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from turnkeep import __version__
+from turnkeep.cli import ask, keys, serve
+from turnkeep.cli.terminal import complain
+from turnkeep.client import ClientError
+from turnkeep.domain.errors import SetupError, TurnkeepError
+
+app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, add_completion=False)
+app.command()(serve.serve)
+app.command()(ask.ask)
+app.add_typer(keys.app, name="keys")
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _turnkeep(
+    _: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Conversations with AI agents that never lose a turn."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="turnkeep")
+    except (SetupError, TurnkeepError, ClientError) as error:
+        complain(str(error))
+        sys.exit(1)

@@ -1,0 +1,112 @@
+"""`turnkeep ask`."""
+
+import sys
+import threading
+from typing import Annotated
+from uuid import UUID
+
+import charset_normalizer
+import typer
+
+from turnkeep.cli import options
+from turnkeep.cli.connection import connect
+from turnkeep.cli.terminal import complain, harmless, note
+from turnkeep.client import Answer, ApiError, Client
+from turnkeep.domain.errors import InvalidError
+from turnkeep.domain.events import Delta, MessageDiscarded, MessageFinished
+from turnkeep.domain.turns import MAX_PROMPT_CHARACTERS, Turn
+from turnkeep.settings import load_settings
+
+_INTERRUPTED = 130
+_BYTES_PER_CHARACTER = 4
+_TOO_LONG = InvalidError("invalid_request", f"The prompt is over {MAX_PROMPT_CHARACTERS:,} characters.")
+_CUT_SHORT = {
+    "length": "The answer was cut short at the model's limit.",
+    "content_filter": "The answer was cut short by the provider's content filter.",
+}
+
+
+def ask(
+    prompt: Annotated[str, typer.Argument(help="The prompt. Text from a pipe is added after it.")] = "",
+    session: Annotated[UUID | None, typer.Option(metavar="ID", help="Go on with this session.")] = None,
+    data_dir: options.DataDir = None,
+    model: options.Model = None,
+    config: options.Config = None,
+) -> None:
+    """Ask one question. The answer goes to stdout, and all else to stderr."""
+    settings = load_settings(config, data_dir=data_dir, model=model)
+    text = "\n\n".join(part for part in ("" if prompt == "-" else prompt, _piped()) if part.strip())
+    if not text:
+        raise InvalidError(
+            "invalid_request", "The prompt is empty. Give one as an argument, or through a pipe."
+        )
+    if len(text) > MAX_PROMPT_CHARACTERS:
+        raise _TOO_LONG
+
+    with connect(settings) as client:
+        answer = _send(client, session, text, model)
+        try:
+            _show(answer)
+        except KeyboardInterrupt:
+            client.stop(answer.turn.session_id, answer.turn.id)
+            note("\nStopped.")
+            raise typer.Exit(_INTERRUPTED) from None
+    _report(answer.turn)
+
+
+def _piped() -> str:
+    if sys.stdin is None or sys.stdin.isatty():
+        return ""
+
+    hint = threading.Timer(3, note, ["Reading standard input. If there is none, add </dev/null."])
+    hint.daemon = True
+    hint.start()
+    most = _BYTES_PER_CHARACTER * (MAX_PROMPT_CHARACTERS + 1)
+    data = sys.stdin.buffer.read(most + 1)
+    hint.cancel()
+
+    if len(data) > most:
+        raise _TOO_LONG
+    decoded = charset_normalizer.from_bytes(data, preemptive_behaviour=False).best()
+    if decoded is None:
+        raise InvalidError("invalid_request", "Standard input is not text.")
+    return str(decoded)
+
+
+def _send(client: Client, session_id: UUID | None, text: str, model: str | None) -> Answer:
+    if session_id is not None:
+        return client.ask(session_id, text, model=model)
+
+    session = client.create_session()
+    try:
+        return client.ask(session.id, text, model=model)
+    except ApiError:
+        client.delete_session(session.id)
+        raise
+
+
+def _show(answer: Answer) -> None:
+    """Stream to a person. A program gets the finished answer, since a pipe cannot take text back."""
+    live = sys.stdout.isatty()
+    remark = None
+    for event in answer:
+        if isinstance(event, Delta) and event.type == "text.delta" and live:
+            print(harmless(event.text), end="", flush=True)
+        elif isinstance(event, MessageDiscarded):
+            note("\nThe answer was interrupted, and starts again.")
+        elif isinstance(event, MessageFinished):
+            remark = _CUT_SHORT.get(event.finish_reason)
+
+    if answer.text:
+        ending = "" if answer.text.endswith("\n") else "\n"
+        print("" if live else harmless(answer.text), end=ending, flush=True)
+    if remark:
+        note(remark)
+
+
+def _report(turn: Turn) -> None:
+    if turn.status != "completed":
+        complain(turn.error.message if turn.error else "The turn was stopped.")
+        raise typer.Exit(1)
+    if sys.stderr.isatty():
+        note(f"To go on: turnkeep ask --session {turn.session_id}")

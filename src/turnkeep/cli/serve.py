@@ -1,0 +1,76 @@
+"""`turnkeep serve`."""
+
+import logging
+import signal
+import sys
+from contextlib import ExitStack, suppress
+from typing import Annotated
+
+from typer import Option
+
+from turnkeep.cli import options
+from turnkeep.cli.terminal import mention_small_model, note, show_logs
+from turnkeep.folder import DataFolder
+from turnkeep.settings import Settings, load_settings
+
+_OPEN_FILES = 65_536
+
+
+def serve(
+    data_dir: options.DataDir = None,
+    host: Annotated[str | None, Option(help="The address to listen on. Loopback unless given.")] = None,
+    port: Annotated[int | None, Option(help="The port to listen on. 8420 unless given.")] = None,
+    model: options.Model = None,
+    database_url: options.DatabaseUrl = None,
+    config: options.Config = None,
+    trust_local: Annotated[
+        bool | None, Option("--trust-local", help="Let direct requests from this machine in with no key.")
+    ] = None,
+) -> None:
+    """Run the server."""
+    from turnkeep.server import Server
+
+    settings = load_settings(
+        config,
+        data_dir=data_dir,
+        host=host,
+        port=port,
+        model=model,
+        database_url=database_url,
+        trust_local=trust_local,
+    )
+    show_logs(logging.INFO)
+    _allow_many_connections()
+
+    server = Server(settings)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: server.stop())
+
+    with ExitStack() as announcement:
+
+        def on_ready(address: str) -> None:
+            announcement.enter_context(DataFolder(settings.data_dir).announcing(address))
+            _welcome(settings, address)
+
+        server.run(on_ready)
+
+
+def _welcome(settings: Settings, address: str) -> None:
+    key = "the one that you supplied" if settings.owner_key else settings.data_dir / "owner.key"
+    note(f"Turnkeep is running at {address}\n  Model: {settings.model}\n  Owner's key: {key}")
+    if settings.trust_local:
+        note("  Every account on this machine can act as the owner without it (--trust-local).")
+    note('Try it from another terminal: turnkeep ask "Hello"')
+    mention_small_model(settings)
+
+
+def _allow_many_connections() -> None:
+    """A stream takes two sockets, and the usual limit on open files is 256 or 1,024."""
+    if sys.platform == "win32":
+        return
+    import resource
+
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))

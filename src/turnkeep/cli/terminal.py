@@ -1,0 +1,44 @@
+"""Writing to a terminal. Text from users and models must never act on it."""
+
+import logging
+import re
+import sys
+
+from turnkeep.settings import DEFAULT_MODEL, Settings
+
+# Control characters other than tab and line feed, which include the start of every escape sequence.
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_PICTURES = 0x2400
+
+
+def harmless(text: str) -> str:
+    """Show each control character as a symbol. A carriage return is dropped, as it is mostly a line end."""
+    return _CONTROLS.sub(_picture, text.replace("\r", ""))
+
+
+def _picture(match: re.Match[str]) -> str:
+    code = ord(match[0])
+    return chr(_PICTURES + code) if code < 0x20 else "\ufffd"
+
+
+def note(text: str) -> None:
+    """Say something that is not the command's result."""
+    print(harmless(text), file=sys.stderr, flush=True)
+
+
+def complain(text: str) -> None:
+    note(f"turnkeep: {text}")
+
+
+def show_logs(level: int) -> None:
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
+    logging.getLogger("turnkeep").setLevel(level)
+
+
+def mention_small_model(settings: Settings) -> None:
+    if "model" not in settings.model_fields_set:
+        note(
+            f"The default model, {DEFAULT_MODEL.partition(':')[2]}, is small: it runs here with no key, and is "
+            "often wrong.\nChoose a stronger one with --model or TURNKEEP_MODEL, such as ollama:qwen3, "
+            "openai:gpt-5 or local:FILE.gguf."
+        )

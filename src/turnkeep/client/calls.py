@@ -1,0 +1,93 @@
+"""A request as a value, and the rules for trying it again. Both clients share these, as they do no I/O."""
+
+import random
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
+
+import httpx2
+from pydantic import ValidationError
+from pydantic_core import to_jsonable_python
+
+from turnkeep.client.errors import ApiError, ClientError, UnreachableError
+from turnkeep.domain.text import storable
+
+Result = TypeVar("Result")
+
+_NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout)
+_NEVER_HEALS = (httpx2.UnsupportedProtocol, httpx2.LocalProtocolError)
+_PATIENCE_WITH_A_STRANGER = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Call(Generic[Result]):
+    method: str
+    path: str
+    read: Callable[[bytes], Result]
+    body: Mapping[str, object] | None = None
+    query: Mapping[str, Any] = field(default_factory=dict)
+    key: str | None = None
+    repeatable: bool = False
+    """Whether it does no harm if the server gets it twice. One that reads, or has a key, never does."""
+
+    def request(self, http: httpx2.Client | httpx2.AsyncClient) -> httpx2.Request:
+        body = {
+            name: storable(value) if isinstance(value, str) else value
+            for name, value in (self.body or {}).items()
+        }
+        return http.build_request(
+            self.method,
+            f"/api/v1{self.path}",
+            json=None if self.body is None else to_jsonable_python(body),
+            params=given(**self.query),
+            headers=given(**{"Idempotency-Key": self.key}),
+        )
+
+    def result(self, response: httpx2.Response) -> Result:
+        if not response.is_success:
+            raise ApiError(response)
+        try:
+            return self.read(response.content)
+        except ValidationError as error:
+            raise ClientError(f"{response.url.host} does not answer as Turnkeep does.") from error
+
+    @property
+    def is_safe_twice(self) -> bool:
+        return self.repeatable or self.method == "GET" or self.key is not None
+
+
+def given(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
+
+
+class Retries:
+    """Paces the tries of one request or stream, through one outage after another."""
+
+    def __init__(self, patience: float, *, reached_before: bool) -> None:
+        self._patience = patience
+        # An address that has never answered is more likely wrong than restarting.
+        self._allowed = patience if reached_before else min(patience, _PATIENCE_WITH_A_STRANGER)
+        self._failing_since: float | None = None
+
+    def succeeded(self) -> None:
+        self._allowed = self._patience
+        self._failing_since = None
+
+    def pause_after(self, error: ApiError | httpx2.TransportError, *, safe_twice: bool) -> float:
+        """The seconds to wait before the next try. Raises if there should be none."""
+        now = time.monotonic()
+        self._failing_since = self._failing_since or now
+        waited = now - self._failing_since
+        if waited < self._allowed and _may_retry(error, safe_twice):
+            return min(0.05 + waited / 4, 1) * random.uniform(0.75, 1.25)
+
+        if isinstance(error, ApiError):
+            raise error
+        raise UnreachableError(f"The server gave no answer: {error or type(error).__name__}") from error
+
+
+def _may_retry(error: ApiError | httpx2.TransportError, safe_twice: bool) -> bool:
+    if isinstance(error, ApiError):
+        return safe_twice and error.status in (502, 503, 504)
+    return not isinstance(error, _NEVER_HEALS) and (safe_twice or isinstance(error, _NEVER_SENT))

@@ -1,0 +1,34 @@
+"""What the client raises."""
+
+import httpx2
+from pydantic import ValidationError
+
+from turnkeep.domain.shapes import ErrorBody
+
+
+class ClientError(Exception):
+    pass
+
+
+class UnreachableError(ClientError):
+    """The server gave no answer within the client's patience."""
+
+
+class ApiError(ClientError):
+    """The server refused."""
+
+    def __init__(self, response: httpx2.Response) -> None:
+        try:
+            body = ErrorBody.model_validate_json(response.content)
+        except ValidationError:
+            # A proxy answered, or something that is not Turnkeep.
+            sentence = f"{response.url.host} answered {response.status_code} {response.reason_phrase}."
+            body = ErrorBody(
+                error=sentence, code=response.status_code, error_code="http_error", request_id=""
+            )
+
+        super().__init__(body.error)
+        self.status = body.code
+        self.code = body.error_code
+        self.details = body.details or {}
+        self.request_id = body.request_id
