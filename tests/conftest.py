@@ -1,0 +1,100 @@
+"""Fixtures for every test: a scripted model service, both databases, and servers that use them."""
+
+import os
+from uuid import uuid4
+
+import psycopg
+import pytest
+from blockbuster import blockbuster_ctx
+from hypothesis import HealthCheck, settings
+from sqlalchemy import make_url
+
+from tests.support.provider import Provider
+from tests.support.servers import ServerProcess, ServerThread
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """In CI everything is installed, so a skip there would be a test that silently never runs."""
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome = "failed"
+        report.longrepr = f"Skipped in CI: {report.longrepr[-1]}"
+    return report
+
+
+@pytest.fixture(autouse=True)
+def _no_outside_settings(monkeypatch, tmp_path_factory):
+    for name in os.environ:
+        if name.startswith(("TURNKEEP_", "OPENAI_")):
+            monkeypatch.delenv(name)
+
+    config = tmp_path_factory.getbasetemp() / "empty.toml"
+    config.touch()
+    monkeypatch.setenv("TURNKEEP_CONFIG", str(config))
+
+
+@pytest.fixture(autouse=True)
+def _nothing_blocks_the_event_loop():
+    with blockbuster_ctx("turnkeep") as blockbuster:
+        # Starting a thread waits a moment for it, and a log line takes its handler's lock.
+        blockbuster.functions["threading.Lock.acquire"].deactivate()
+        blockbuster.functions["io.TextIOWrapper.write"].can_block_in("logging/__init__.py", "emit")
+        for function in blockbuster.functions.values():
+            function.can_block_in("logging/__init__.py", "formatException")
+        yield
+
+
+@pytest.fixture
+def provider():
+    with Provider() as provider:
+        yield provider
+
+
+@pytest.fixture
+def postgres_url():
+    address = os.environ.get("TEST_POSTGRES_URL")
+    if not address:
+        pytest.skip("Needs the package postgresql. Run: scripts/with-postgres make test")
+
+    name = f"test_{uuid4().hex}"
+    with psycopg.connect(address, autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+        yield make_url(address).set(database=name).render_as_string(hide_password=False)
+        connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def database_url(request):
+    """Runs a test on both databases. A module that needs only one overrides this with None."""
+    return request.getfixturevalue("postgres_url") if request.param == "postgres" else None
+
+
+@pytest.fixture
+def server(tmp_path, provider, database_url):
+    """A running server on a real socket, in this process."""
+    with ServerThread(tmp_path / "data", provider, database_url=database_url) as server:
+        yield server.start()
+
+
+@pytest.fixture
+def process(tmp_path, provider, database_url):
+    """`turnkeep serve`, not yet started."""
+    with ServerProcess(tmp_path / "data", provider, database_url=database_url) as process:
+        yield process
+
+
+@pytest.fixture
+def client(server):
+    return server.client
+
+
+@pytest.fixture
+def session(client):
+    """The id of a new session."""
+    return client.create_session().id

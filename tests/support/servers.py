@@ -1,0 +1,178 @@
+"""Real servers for tests: on a thread where that is enough, and as a process where one has to die."""
+
+import asyncio
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import Future
+from contextlib import contextmanager
+
+import httpx2
+from sqlalchemy import NullPool, create_engine, make_url
+
+from turnkeep.access.keys import Keys
+from turnkeep.client import Client
+from turnkeep.folder import DataFolder
+from turnkeep.server import Server
+from turnkeep.settings import load_settings
+from turnkeep.store.database import open_database
+
+TURNKEEP = [sys.executable, "-m", "turnkeep"]
+
+
+def eventually(check, seconds=30):
+    """Wait for `check` to return something true, and return that."""
+    deadline = time.monotonic() + seconds
+    while not (result := check()):
+        assert time.monotonic() < deadline, "It never happened."
+        time.sleep(0.01)
+    return result
+
+
+def run_turnkeep(*arguments, env=(), stdin=b""):
+    command = [*TURNKEEP, *map(str, arguments)]
+    result = subprocess.run(
+        command, env=os.environ | dict(env), input=stdin, capture_output=True, timeout=110
+    )
+    result.stdout, result.stderr = result.stdout.decode(), result.stderr.decode()
+    return result
+
+
+def provider_environment(provider):
+    return {"OPENAI_BASE_URL": provider.url, "OPENAI_API_KEY": provider.key}
+
+
+class _TestServer:
+    """Keeps its port and its clients across restarts, as a real one does."""
+
+    def __init__(self, data_dir, provider, **settings):
+        # While it is held, no other test's connection is given this port, even when the server is down.
+        self._reservation = socket.socket()
+        self._reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        self._reservation.bind(("127.0.0.1", 0))
+        self.port = self._reservation.getsockname()[1]
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.data_dir = data_dir
+        self.provider_environment = provider_environment(provider)
+        self.settings = {"data_dir": data_dir, "port": self.port, "model": "openai:scripted", **settings}
+        self.client = self.http = None
+        self._to_close = [self._reservation]
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+        for each in self._to_close:
+            each.close()
+
+    def start(self, **settings):
+        self.settings |= settings
+        self._launch()
+        if self.client is None:
+            self.key = self.settings.get("owner_key") or DataFolder(self.data_dir).owner_key()
+            self.client, self.http = self.client_for(self.key), self.http_for(self.key)
+        return self
+
+    def restart(self, **settings):
+        self.stop()
+        return self.start(**settings)
+
+    def client_for(self, key):
+        self._to_close.append(Client(self.url, key, patience=60))
+        return self._to_close[-1]
+
+    def http_for(self, key):
+        headers = {"Authorization": f"Bearer {key}"} if key else {}
+        options = {"headers": headers, "timeout": 60, "trust_env": False, "verify": False}
+        self._to_close.append(httpx2.Client(base_url=f"{self.url}/api/v1", **options))
+        return self._to_close[-1]
+
+    def new_key(self, user, tenant="default", role="member"):
+        async def create():
+            async with open_database(settings, serving=False) as database:
+                return await Keys(database).create(user, tenant=tenant, role=role)
+
+        settings = load_settings(**self.settings)
+        return asyncio.run(create())
+
+    @contextmanager
+    def sql(self):
+        """A connection of the test's own to the server's database."""
+        address = self.settings.get("database_url") or f"sqlite:///{self.data_dir}/turnkeep.db"
+        url = make_url(address.replace("postgresql://", "postgresql+psycopg://"))
+        with create_engine(url, poolclass=NullPool).begin() as connection:
+            yield connection
+
+    def rows(self, query):
+        with self.sql() as connection:
+            return [tuple(row) for row in connection.exec_driver_sql(query)]
+
+    def stored_bytes(self):
+        return b"".join(path.read_bytes() for path in self.data_dir.iterdir() if path.is_file())
+
+
+class ServerThread(_TestServer):
+    _thread = None
+
+    def _launch(self):
+        self._server = Server(load_settings(**self.settings), self.provider_environment)
+        ready = Future()
+
+        def run():
+            try:
+                self._server.run(ready.set_result)
+            except Exception as error:
+                ready.set_exception(error)
+
+        self._thread = threading.Thread(target=run, daemon=True)
+        self._thread.start()
+        ready.result(timeout=60)
+
+    def stop(self):
+        if self._thread:
+            self._server.stop()
+            self._thread.join()
+
+
+class ServerProcess(_TestServer):
+    popen = None
+
+    @property
+    def environment(self):
+        settings = {
+            f"TURNKEEP_{name.upper()}": json.dumps(value) if isinstance(value, list) else str(value)
+            for name, value in self.settings.items()
+            if value is not None
+        }
+        return os.environ | self.provider_environment | settings
+
+    @property
+    def log(self):
+        return self.data_dir.with_suffix(".log").read_text()
+
+    def _launch(self):
+        with self.data_dir.with_suffix(".log").open("a") as log:
+            self.popen = subprocess.Popen(
+                [*TURNKEEP, "serve"], env=self.environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log
+            )
+        eventually(lambda: DataFolder(self.data_dir).address() or self.popen.poll() is not None, seconds=60)
+        assert self.popen.poll() is None, self.log
+
+    def kill(self):
+        self.popen.kill()
+        self.popen.wait()
+
+    def stop(self):
+        if self.popen is None:
+            return None
+        self.popen.send_signal(signal.SIGTERM)
+        try:
+            return self.popen.wait(timeout=30)
+        finally:
+            self.kill()
