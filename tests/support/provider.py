@@ -168,6 +168,9 @@ class ChatStream:
     def error(self, refusal):
         return {"error": {"message": refusal.message, "code": refusal.code or refusal.status}}
 
+    def error_event(self, refusal):
+        return event(self.error(refusal))
+
 
 class Provider(Loopback):
     stream_type = ChatStream
@@ -266,7 +269,7 @@ class Provider(Loopback):
                     case Refuse() if not response.prepared:
                         return web.json_response(stream.error(step), status=step.status, headers=step.headers)
                     case Refuse():
-                        await send(event(stream.error(step), "error"))
+                        await send(stream.error_event(step))
                         break
                     case Cut():
                         await send(b"")

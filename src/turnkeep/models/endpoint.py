@@ -36,8 +36,8 @@ class Endpoint:
 
     @property
     def authorization(self) -> str | None:
-        if self._login:
-            return f"Basic {self._login}"
+        if self.login:
+            return f"Basic {self.login}"
         return f"Bearer {self.key}" if self.key else None
 
     def route(self, path: str) -> URL:
@@ -46,7 +46,7 @@ class Endpoint:
     def redact(self, text: str) -> str:
         """Blank our secrets in text that a provider or a library wrote."""
         base = URL(self.base_url)
-        secrets = [self.key, self._login, *base.query.values()]
+        secrets = [self.key, self.login, *base.query.values()]
         for url in (base, URL(self.proxy or "")):
             secrets += [url.user, url.raw_user, url.password, url.raw_password]
 
@@ -57,7 +57,8 @@ class Endpoint:
         return text
 
     @property
-    def _login(self) -> str | None:
+    def login(self) -> str | None:
+        """The base URL's user and password, as basic authentication writes them."""
         url = URL(self.base_url)
         if url.user is None and url.password is None:
             return None

@@ -139,9 +139,7 @@ def _advice(complaint: Complaint, endpoint: Endpoint, model: str) -> str:
     who = endpoint.label
     match complaint.code:
         case "model_unauthorized" if not endpoint.authorization:
-            return f"{who} wants an API key." + (
-                f" Set {endpoint.key_variable}." * bool(endpoint.key_variable)
-            )
+            return f"{who} wants an API key. Set {endpoint.key_variable or 'one'}."
         case "model_unauthorized":
             return f"{who} refused the API key." + _check(endpoint.key_variable)
         case "model_not_found":

@@ -4,6 +4,8 @@ from turnkeep.models.contract import ModelError
 
 MAX_ANSWER_CHARACTERS = 4_000_000
 MAX_PIECE_BYTES = 16 * 2**20
+CALL_WEIGHT = 1000
+"""The characters that a tool call counts for by itself, so that endless empty calls reach the limit too."""
 
 
 def check_answer(characters: int) -> None:

@@ -1,5 +1,6 @@
 """Makes what a model writes fit to store and to send back."""
 
+import json
 import re
 import secrets
 from collections.abc import Iterable
@@ -47,6 +48,13 @@ class CallIds:
         chosen = given if usable else secrets.token_hex(5)[:9]
         self._taken.add(chosen)
         return chosen
+
+
+def arguments_text(arguments: object) -> str:
+    """Arguments should come as JSON text, but some providers send the object itself."""
+    if arguments is None or isinstance(arguments, str):
+        return arguments or ""
+    return json.dumps(arguments, ensure_ascii=False)
 
 
 def is_json_object(text: str) -> bool:

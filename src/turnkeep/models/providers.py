@@ -50,6 +50,7 @@ class Provider:
             return _web_address(text.rstrip("/").removesuffix("/chat/completions"), variable)
 
         # OLLAMA_HOST is also what Ollama itself listens on, so it may be "0.0.0.0" or "host:port".
+        text = f"localhost{text}" if text.startswith(":") else text
         url = _web_address(text if "://" in text else f"http://{text}", variable)
         if "://" not in text and url.explicit_port is None:
             url = url.with_port(_OLLAMA_PORT)

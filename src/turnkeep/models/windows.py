@@ -21,6 +21,7 @@ LOAD_SECONDS = 120.0
 # A server that may cut a prompt silently is asked often, since its window changes with each restart.
 DESKTOP_LIFETIME = 10.0
 LIFETIME = 600.0
+STATED_LIFETIME = 3600.0
 
 _SMALLEST = 256
 _LISTED_AS = ("max_model_len", "context_length", "context_window", "max_context_length", "max_input_tokens")
@@ -40,7 +41,8 @@ class Window:
         self._name = name
         self._fixed = fixed
         self._reported: int | None = None
-        self._stated: int | None = None
+        self._stated = 0
+        self._stated_until = 0.0
         self._desktop = self._endpoint.dialect == "ollama"
         self._expires_at = 0.0
         self._lookup = Shared(self._look_up)
@@ -51,23 +53,21 @@ class Window:
         if time.monotonic() >= self._expires_at:
             self._lookup.expire()
         size = await self._lookup.result()
-        return min(size, self._stated or size)
+        return min(size, self._stated) if time.monotonic() < self._stated_until else size
 
     def learn(self, error: ModelError) -> None:
         """A refusal often names the real window, and a server that was away may be back with another."""
         if error.code in ("context_overflow", "model_unreachable", "model_not_found"):
             self._expires_at = 0.0
-        if error.code == "context_overflow" and (limit := _STATED_LIMIT.search(error.message)):
-            self._stated = _size(limit[1])
+        limit = _STATED_LIMIT.search(error.message) if error.code == "context_overflow" else None
+        if limit and (size := _size(limit[1])):
+            self._stated, self._stated_until = size, time.monotonic() + STATED_LIFETIME
 
     async def close(self) -> None:
         await self._lookup.cancel()
 
     async def _look_up(self) -> int:
-        reported = await self._ask_server()
-        if reported and reported != self._reported:
-            self._reported, self._stated = reported, None
-
+        self._reported = await self._ask_server() or self._reported
         size = self._reported or await self._assume()
         self._expires_at = time.monotonic() + (DESKTOP_LIFETIME if self._desktop else LIFETIME)
         return size
@@ -97,7 +97,9 @@ class Window:
             self._probe("/props", query={"model": self._name}),
             self._probe("/api/v0/models"),
         )
-        if isinstance(_at(ollama, "models"), list):
+        # A busy Ollama may be slow with its own route, but its listing gives it away too.
+        from_library = any(row.get("owned_by") == "library" for row in _rows(listing, "data"))
+        if from_library or isinstance(_at(ollama, "models"), list):
             self._desktop = True
             return await self._ask_ollama(ollama)
 

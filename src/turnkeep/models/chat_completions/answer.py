@@ -9,7 +9,7 @@ from turnkeep.models.chat_completions.state import State
 from turnkeep.models.chat_completions.thinking import ThinkTags
 from turnkeep.models.chat_completions.tool_calls import CallDrafts
 from turnkeep.models.contract import Listener, Reply, Request
-from turnkeep.models.limits import check_piece
+from turnkeep.models.limits import check_answer
 from turnkeep.models.output import CallIds, Mender, mend, token_count
 
 _CUT_SHORT: dict[str, FinishReason] = {
@@ -151,9 +151,6 @@ class Answer:
 
     def _take_detail(self, detail: dict[str, Any], *, told: bool) -> None:
         """A signature covers a whole block, so the fragments of one are joined before they go back."""
-        self._details_size += len(str(detail))
-        check_piece(self._details_size // 8)
-
         key = "summary" if "summary" in detail else "text"
         words = detail[key] if isinstance(detail.get(key), str) else ""
         if words and not told:
@@ -165,9 +162,12 @@ class Answer:
         same_block = all(block.get(name) == detail.get(name) for name in ("type", "index"))
         if not block or not same_block or "data" in detail or (words and block.get("signature")):
             details.append(detail)
-            return
-        joined = {key: f"{block.get(key) or ''}{words}"} if words else {}
-        block.update({name: value for name, value in detail.items() if value}, **joined)
+            self._details_size += len(str(detail))
+        else:
+            joined = {key: f"{block.get(key) or ''}{words}"} if words else {}
+            block.update({name: value for name, value in detail.items() if value}, **joined)
+            self._details_size += len(words)
+        check_answer(self._details_size)
 
     def _take_usage(self, usage: object) -> None:
         if not isinstance(usage, dict):

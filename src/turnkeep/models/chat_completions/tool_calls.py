@@ -1,21 +1,17 @@
 """Puts tool calls together from pieces whose indexes and ids may be missing, repeated or ever changing."""
 
-import json
 from dataclasses import dataclass, field
 from typing import Any
 
 from turnkeep.models.chat_completions.chunks import CallPiece, Function
-from turnkeep.models.limits import check_answer
-from turnkeep.models.output import is_json_object, mend
-
-# What a call weighs against the answer's limit, so that endless empty calls reach it too.
-_CALL_WEIGHT = 1000
+from turnkeep.models.limits import CALL_WEIGHT, check_answer
+from turnkeep.models.output import arguments_text, is_json_object, mend
 
 
 @dataclass(slots=True)
 class Draft:
-    id: str
-    name: str = ""
+    name: str
+    id: str = ""
     fragments: list[str] = field(default_factory=list)
     extra_content: Any = None
 
@@ -40,21 +36,20 @@ class CallDrafts:
         function = piece.function or Function()
         call_id = "" if piece.id is None else str(piece.id)
         name = function.name or ""
-        fragment = _as_text(function.arguments)
+        fragment = arguments_text(function.arguments)
         if not (call_id or name or fragment or piece.extra_content):
             return False
 
         draft = self._find(piece.index, call_id, named=bool(name))
         if draft is None or _starts_another(draft, call_id, name, fragment):
-            draft = Draft(call_id, name or (draft.name if draft else ""))
-            self.drafts.append(draft)
-            self._size += _CALL_WEIGHT
+            draft = self._open(name)
         elif fragment.startswith("{") and draft.is_whole:
-            if not self._is_same_call(draft, piece, fragment):
-                draft = Draft(call_id, draft.name)
-                self.drafts.append(draft)
-                self._size += _CALL_WEIGHT
-            draft.fragments.clear()
+            # Some servers send "{}" before the real arguments, and some repeat the whole call at the end.
+            labelled = piece.index is not None or call_id
+            if labelled and draft.arguments in ("{}", fragment):
+                draft.fragments.clear()
+            else:
+                draft = self._open(draft.name)
 
         if name != draft.name:
             draft.name += name
@@ -80,11 +75,10 @@ class CallDrafts:
         # A new index opens a call, unless the server merely numbers the fragments of one.
         return None if named or (call_id and not known) or (last and last.is_whole) else known or last
 
-    @staticmethod
-    def _is_same_call(draft: Draft, piece: CallPiece, fragment: str) -> bool:
-        """Some servers send "{}" before the real arguments, and some repeat the whole call at the end."""
-        addressed = piece.index is not None or bool(piece.id)
-        return addressed and draft.arguments in ("{}", fragment)
+    def _open(self, name: str) -> Draft:
+        self.drafts.append(Draft(name))
+        self._size += CALL_WEIGHT
+        return self.drafts[-1]
 
 
 def _starts_another(draft: Draft, call_id: str, name: str, fragment: str) -> bool:
@@ -95,9 +89,3 @@ def _starts_another(draft: Draft, call_id: str, name: str, fragment: str) -> boo
         continues = name == draft.name and draft.fragments and not draft.is_whole
         return not (continues and fragment and not fragment.startswith("{"))
     return name != draft.name and bool(draft.fragments)
-
-
-def _as_text(arguments: object) -> str:
-    if arguments is None or isinstance(arguments, str):
-        return arguments or ""
-    return json.dumps(arguments, ensure_ascii=False)
