@@ -7,6 +7,7 @@ from turnkeep.models.chat_completions import ChatCompletions
 from turnkeep.models.connection import Connection
 from turnkeep.models.contract import Model
 from turnkeep.models.endpoint import Endpoint
+from turnkeep.models.sdk import Sdk, SdkModel
 
 LISTING_SECONDS = 3
 
@@ -16,8 +17,11 @@ class Remote:
         self._endpoint = endpoint
         self._context_window = context_window
         self._connection = Connection(endpoint)
+        self._sdk = Sdk(endpoint) if endpoint.dialect in ("anthropic", "google") else None
 
     def model(self, name: str) -> Model:
+        if self._sdk:
+            return SdkModel(self._sdk, self._connection, name, self._context_window)
         return ChatCompletions(
             self._endpoint, name, context_window=self._context_window, connection=self._connection
         )
@@ -41,6 +45,8 @@ class Remote:
 
     async def close(self) -> None:
         await self._connection.close()
+        if self._sdk:
+            await self._sdk.close()
 
 
 def _name_in(row: object) -> str | None:
