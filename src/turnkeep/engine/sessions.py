@@ -25,7 +25,7 @@ class Sessions:
     async def create(self, caller: Caller, new: NewSession) -> Session:
         if new.agent not in (None, DEFAULT_AGENT):
             raise NotFoundError("agent", new.agent)
-        return await self._database.write(_create, caller, new)
+        return await self._database.write(create, caller, new)
 
     async def get(self, caller: Caller, session_id: UUID) -> Session:
         return (await self._database.read(sessions.get, caller, session_id)).view()
@@ -45,7 +45,7 @@ class Sessions:
         return stream
 
 
-def _create(transaction: Transaction, caller: Caller, new: NewSession) -> Session:
+def create(transaction: Transaction, caller: Caller, new: NewSession) -> Session:
     now = clock.now()
     session = SessionRecord(
         pk=0,

@@ -1,0 +1,86 @@
+"""Bad input gets a 4xx in the one error shape, which names the cause, and nothing is stored."""
+
+import json
+from uuid import uuid4
+
+import pytest
+
+JSON = {"Content-Type": "application/json"}
+
+
+def assert_refused(response, status, code, cause):
+    body = response.json()
+    assert (response.status_code, body["code"], body["error_code"]) == (status, status, code), body
+    assert cause in body["error"]
+    assert len(response.content) < 3000
+    assert body["request_id"] == response.headers["X-Request-ID"]
+
+
+def test_a_bad_send_is_refused_and_stores_nothing(server, client, session):
+    for body, *expected in [
+        (b'{"prompt": "Hi"', 400, "invalid_json", "line 1 column 16"),
+        (b'{"prompt": "caf\xe9"}', 400, "invalid_json", "utf-8"),
+        (b'{"prompt": ' + b"9" * 5000 + b"}", 400, "invalid_json", "digits"),
+        (b"[" * 100_000, 400, "json_too_deep", "64"),
+        (b'{"prompt": ' + b"[" * 64 + b"]" * 64 + b"}", 400, "json_too_deep", "64"),
+        (b'{"prompt": "' + b"x" * 2**21 + b'"}', 413, "body_too_large", "2 MiB"),
+        (iter([b" " * 2**20] * 3), 413, "body_too_large", "2 MiB"),
+        (b"", 422, "invalid_request", "body"),
+        (b"[]", 422, "invalid_request", "body"),
+        (b"{}", 422, "invalid_request", "prompt: Field required"),
+        (b'{"prompt": ""}', 422, "invalid_request", "empty"),
+        (b'{"prompt": " \\n\\t"}', 422, "invalid_request", "empty"),
+        (b'{"prompt": NaN}', 422, "invalid_request", "prompt"),
+        (json.dumps({"prompt": "x" * 200_001}), 422, "invalid_request", "200000"),
+        (b'{"prompt": "Hi", "delivry": "after"}', 422, "invalid_request", "delivry"),
+        (b'{"prompt": "Hi", "\\ud800": 1}', 422, "invalid_request", ""),
+        (b'{"prompt": "Hi", "delivery": "now"}', 422, "invalid_request", "'after', 'inject' or 'reject'"),
+        (b'{"prompt": "Hi", "model": "gpt"}', 422, "invalid_model", "provider:name"),
+        (b'{"prompt": "Hi", "agent": "nobody"}', 404, "agent_not_found", "nobody"),
+    ]:
+        assert_refused(server.http.post(f"/sessions/{session}/turns", content=body, headers=JSON), *expected)
+
+    assert client.get_session(session).cursor == 0
+    assert server.rows("SELECT * FROM turns") == []
+
+
+def test_a_body_that_is_not_marked_as_json_is_told_so(server, session):
+    response = server.http.post(f"/sessions/{session}/turns", data={"prompt": "Hi"})
+    assert_refused(response, 415, "not_json", "Content-Type: application/json")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_the_longest_prompt_is_taken_however_its_json_was_saved(server, session, encoding):
+    prompt = "字" * 200_000
+    body = json.dumps({"prompt": prompt}, ensure_ascii=False).encode(encoding)
+    response = server.http.post(f"/sessions/{session}/turns", content=body, headers=JSON)
+
+    assert (response.status_code, response.json()["prompt"]) == (202, prompt)
+
+
+def test_bad_addresses_and_parameters_are_refused(server, session):
+    for url, *expected in [
+        (f"/sessions/{uuid4()}", 404, "session_not_found", "no session"),
+        (f"/sessions/{uuid4()}/events", 404, "session_not_found", "no session"),
+        ("/sessions/17", 422, "invalid_request", "session_id"),
+        ("/sessions?limit=0", 422, "invalid_request", "limit"),
+        ("/sessions?limit=201", 422, "invalid_request", "limit"),
+        (f"/sessions?offset={10**20}", 422, "invalid_request", "offset"),
+        (f"/sessions/{session}/events?after=-1", 422, "invalid_request", "after"),
+        (f"/sessions/{session}/events?after=soon", 422, "invalid_request", "after"),
+        ("/nothing%00", 404, "not_found", "/openapi.json"),
+    ]:
+        assert_refused(server.http.get(url), *expected)
+    assert_refused(server.http.put("/sessions"), 405, "method_not_allowed", "PUT")
+
+
+def test_a_session_needs_no_body(server):
+    assert server.http.post("/sessions").status_code == 201
+
+
+def test_every_reference_in_the_openapi_document_leads_somewhere(server):
+    response = server.http.get(f"{server.url}/openapi.json")
+    names = {part.partition('"')[0] for part in response.text.split("#/components/schemas/")[1:]}
+
+    assert {"Turn", "Event", "Delta", "ErrorBody"} <= names <= set(response.json()["components"]["schemas"])
+    assert "HTTPValidationError" not in names
