@@ -1,0 +1,1 @@
+"""Measures Turnkeep beside its peers, and beside itself at ten times the size."""

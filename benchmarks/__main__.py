@@ -1,0 +1,71 @@
+"""The command: runs the named workloads, prints their figures, and fails if one misses its target."""
+
+import argparse
+import asyncio
+import signal
+import sys
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchmarks import machine
+from benchmarks.bench import Bench
+from benchmarks.errors import BenchmarkError
+from benchmarks.figures import Figure
+from benchmarks.servers.environments import BUILD_FOLDER
+from benchmarks.workloads import cpu, first_text, growth, storage
+
+WORKLOADS: Mapping[str, Callable[[Bench], AsyncIterator[Figure]]] = {
+    "cpu": cpu.measure,
+    "first-text": first_text.measure,
+    "storage": storage.measure,
+    "growth": growth.measure,
+}
+
+_WORKLOAD_SECONDS = 900
+
+
+def main() -> int:
+    arguments = _parse_arguments()
+    # Being terminated is then the same as Ctrl-C, which stops every server on the way out.
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    try:
+        arguments.folder.mkdir(parents=True, exist_ok=True)
+        print(machine.describe(arguments.folder), flush=True)
+        with TemporaryDirectory(prefix="run-", dir=arguments.folder.resolve()) as scratch:
+            figures = asyncio.run(_run(Bench(Path(scratch)), arguments.workloads or list(WORKLOADS)))
+    except* BenchmarkError as errors:
+        print(f"\n{errors.exceptions[0]}", file=sys.stderr)
+        raise SystemExit(2) from None
+    except* KeyboardInterrupt:
+        raise SystemExit(130) from None
+
+    missed = [figure.name for figure in figures if figure.missed]
+    print(f"\nMissed: {'; '.join(missed)}." if missed else "\nEvery target was met.")
+    return 1 if missed else 0
+
+
+def _parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description="See docs/benchmarks.md.")
+    parser.add_argument("workloads", nargs="*", help=f"any of {', '.join(WORKLOADS)}; all unless given")
+    parser.add_argument("--folder", type=Path, default=BUILD_FOLDER, help="where the servers keep their data")
+
+    arguments = parser.parse_args()
+    if unknown := [name for name in arguments.workloads if name not in WORKLOADS]:
+        parser.error(f"there is no workload {unknown[0]}; choose from {', '.join(WORKLOADS)}")
+    return arguments
+
+
+async def _run(bench: Bench, names: Sequence[str]) -> list[Figure]:
+    figures = []
+    for name in names:
+        print(f"\n{name}", flush=True)
+        async with asyncio.timeout(_WORKLOAD_SECONDS):
+            async for figure in WORKLOADS[name](bench):
+                print(f"  {figure}", flush=True)
+                figures.append(figure)
+    return figures
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,1 @@
+"""The workloads. Each has a `measure` that takes a bench and yields figures."""

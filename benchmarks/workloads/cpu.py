@@ -1,0 +1,37 @@
+"""The server CPU that a turn costs while many sessions stream at once."""
+
+from collections.abc import AsyncIterator
+
+from benchmarks.bench import Bench
+from benchmarks.driver import converse
+from benchmarks.figures import Figure
+from benchmarks.script import Script
+
+_SESSIONS = 32
+_CHUNKS = 200
+
+
+async def measure(bench: Bench) -> AsyncIterator[Figure]:
+    unpaced = await _milliseconds_per_turn(bench, Script(_CHUNKS), rounds=3, turns=4)
+    yield Figure("CPU per turn", "ms", unpaced, at_most=0.1)
+
+    # Chunks that come one at a time cannot share a read or a commit, which is how a real model sends them.
+    paced = await _milliseconds_per_turn(bench, Script(_CHUNKS, pause=1 / 50), rounds=1, turns=2)
+    yield Figure("CPU per turn at 50 chunks/s", "ms", paced, at_most=None)
+
+
+async def _milliseconds_per_turn(
+    bench: Bench, script: Script, *, rounds: int, turns: int
+) -> dict[str, float]:
+    async with bench.contenders(script) as servers:
+        for server in servers:
+            await converse(server, "warm-up", sessions=_SESSIONS, turns=1)
+
+        # Counted across all rounds, so that work which a server puts off until after its answer is included.
+        before = {server: server.process.cpu_seconds() for server in servers}
+        for number in range(rounds):
+            for server in servers:
+                await converse(server, f"round {number}", sessions=_SESSIONS, turns=turns)
+
+        spent = {server.name: server.process.cpu_seconds() - before[server] for server in servers}
+    return {name: 1000 * seconds / (rounds * _SESSIONS * turns) for name, seconds in spent.items()}

@@ -1,0 +1,31 @@
+"""The bytes that one long conversation leaves on disk."""
+
+from collections.abc import AsyncIterator
+
+from benchmarks.bench import CONTENDERS, Bench
+from benchmarks.driver import converse
+from benchmarks.figures import Figure
+from benchmarks.script import Script
+from benchmarks.servers.contract import Server
+
+_TURNS = 200
+_SCRIPT = Script(words=50)
+
+
+async def measure(bench: Bench) -> AsyncIterator[Figure]:
+    total, growth = {}, {}
+    async with bench.model(_SCRIPT) as model:
+        for kind in CONTENDERS:
+            server = kind(bench.new_folder(), model)
+            empty = await _kibibytes_after(server, sessions=0)
+            total[server.name] = await _kibibytes_after(server, sessions=1)
+            growth[server.name] = total[server.name] - empty
+
+    yield Figure("Stored in total", "KiB", total, at_most=0.5)
+    yield Figure("Stored beyond the empty database", "KiB", growth, at_most=0.5)
+
+
+async def _kibibytes_after(server: Server, *, sessions: int) -> float:
+    async with server.running():
+        await converse(server, "storage", sessions=sessions, turns=_TURNS)
+    return server.stored_bytes() / 1024
