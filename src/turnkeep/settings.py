@@ -10,6 +10,7 @@ from pydantic import AfterValidator, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict, SettingsError
 
 from turnkeep.domain.errors import SetupError
+from turnkeep.domain.text import decode
 
 DEFAULT_MODEL = "local:ibm-granite/granite-4.0-350m"
 
@@ -78,7 +79,7 @@ def _read_file(config: Path | None) -> dict[str, Any]:
         return {}
 
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return tomllib.loads(decode(path.read_bytes()))
     except OSError as error:
         raise SetupError(f"Cannot read the config file {path}: {error.strerror}.") from None
     except UnicodeDecodeError:

@@ -48,6 +48,7 @@ def test_a_pipe_is_the_prompt_or_follows_it(ask, process, provider):
     text = "Übersicht: naïve café, 中文\n\tsecond line\n"
     for arguments, stdin, expected in [
         ([], text.encode(), text),
+        ([], "¿Qué?".encode(), "¿Qué?"),
         (["-"], text.encode("utf-8-sig"), text),
         (["Summarise"], text.encode("utf-16"), f"Summarise\n\n{text}"),
     ]:
@@ -68,6 +69,7 @@ def test_failures_go_to_stderr_and_leave_no_empty_session(ask, process, provider
     for arguments, stdin, cause in [
         (["Hi"], b"", "OPENAI_API_KEY"),
         ([], b" \n", "empty"),
+        ([], "£5".encode("cp1252"), "not UTF-8"),
         ([], b"x" * 200_001, "200,000"),
         (["Hi", "--model", "nonsense"], b"", "provider:name"),
     ]:

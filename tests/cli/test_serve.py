@@ -48,7 +48,7 @@ def test_a_flag_beats_the_environment_which_beats_the_file(tmp_path, monkeypatch
         (b"prot = 1", "prot"),
         (b'port = "high"', "port"),
         (b"port 1", "line 1"),
-        ("x".encode("utf-16"), "UTF-8"),
+        ("# café".encode("cp1252"), "UTF-8"),
     ],
 )
 def test_a_fault_in_the_config_file_is_named(tmp_path, content, cause):

@@ -5,7 +5,6 @@ import threading
 from typing import Annotated
 from uuid import UUID
 
-import charset_normalizer
 import typer
 
 from turnkeep.cli import options
@@ -14,6 +13,7 @@ from turnkeep.cli.terminal import complain, harmless, note
 from turnkeep.client import Answer, ApiError, Client
 from turnkeep.domain.errors import InvalidError
 from turnkeep.domain.events import Delta, MessageDiscarded, MessageFinished
+from turnkeep.domain.text import decode
 from turnkeep.domain.turns import MAX_PROMPT_CHARACTERS, Turn
 from turnkeep.settings import load_settings
 
@@ -67,10 +67,13 @@ def _piped() -> str:
 
     if len(data) > most:
         raise _TOO_LONG
-    decoded = charset_normalizer.from_bytes(data, preemptive_behaviour=False).best()
-    if decoded is None:
-        raise InvalidError("invalid_request", "Standard input is not text.")
-    return str(decoded)
+    try:
+        return decode(data)
+    except UnicodeDecodeError as error:
+        message = (
+            f"Standard input is not UTF-8 text (byte {error.start}). Convert it first, such as with iconv."
+        )
+        raise InvalidError("invalid_request", message) from None
 
 
 def _send(client: Client, session_id: UUID | None, text: str, model: str | None) -> Answer:

@@ -16,6 +16,7 @@ ModelErrorCode = Literal[
     "model_timeout",
     "model_stream_broken",
     "model_refused",
+    "model_unusable",
     "context_overflow",
 ]
 

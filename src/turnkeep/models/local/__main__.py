@@ -59,10 +59,10 @@ def _load(order: Order) -> Llama:
 def _explain(error: OSError, order: Order) -> ModelError:
     if error.errno in (errno.ENOSPC, errno.EDQUOT):
         return ModelError(
-            "model_refused", f"The disk is full. Make room in {order.cache_dir}, or set TURNKEEP_CACHE_DIR."
+            "model_unusable", f"The disk is full. Make room in {order.cache_dir}, or set TURNKEEP_CACHE_DIR."
         )
     return ModelError(
-        "model_refused",
+        "model_unusable",
         f"Cannot get {order.name} ready: {error}. Check that path, or set TURNKEEP_CACHE_DIR.",
     )
 

@@ -12,7 +12,7 @@ def require_space(folder: Path, needed: int) -> None:
     free = shutil.disk_usage(folder).free
     if free < needed:
         raise ModelError(
-            "model_refused",
+            "model_unusable",
             f"The disk is too full: the model needs {format_size(needed)} more in {folder}, "
             f"which has {format_size(free)} free. Make room, or set TURNKEEP_CACHE_DIR.",
         )

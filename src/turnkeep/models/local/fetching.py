@@ -25,7 +25,7 @@ def fetch(name: str, quantisation: str | None, folder: Path, workshop: Path) -> 
     except UnconvertibleError as reason:
         shutil.rmtree(workshop, ignore_errors=True)
         raise ModelError(
-            "model_refused",
+            "model_unusable",
             f"{name} has no GGUF model, and cannot be converted because {reason}. "
             f"Name a GGUF repository instead; it is often called {name}-GGUF.",
         ) from None

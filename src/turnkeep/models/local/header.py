@@ -28,12 +28,12 @@ class Header:
 def read_header(path: Path) -> Header:
     with path.open("rb") as file:
         if file.read(4) != b"GGUF":
-            raise ModelError("model_refused", f"{path} is not a GGUF file. Name a model in that format.")
+            raise ModelError("model_unusable", f"{path} is not a GGUF file. Name a model in that format.")
         try:
             return _parse(_Reader(file, path.stat().st_size))
         except (EOFError, KeyError, TypeError, ValueError, RecursionError):
             raise ModelError(
-                "model_refused", f"{path} is incomplete or damaged. Download it again."
+                "model_unusable", f"{path} is incomplete or damaged. Download it again."
             ) from None
 
 

@@ -83,9 +83,9 @@ class Worker:
         complaints = [_LOG_PREFIX.sub("", line) for line in log.splitlines() if line.strip()]
         if not complaints:
             cause = signal.strsignal(-status) if status < 0 else "see the server's log"
-            return ModelError("model_refused", f"The process for {name} ended before it was ready: {cause}.")
+            return ModelError("model_unusable", f"The process for {name} ended before it was ready: {cause}.")
         return ModelError(
-            "model_refused",
+            "model_unusable",
             f"llama.cpp cannot load {name}: {complaints[0][:300]}. If the file is incomplete or damaged, "
             "download it again; if memory ran out, lower TURNKEEP_CONTEXT_WINDOW.",
         )
