@@ -27,8 +27,6 @@ _WORKLOAD_SECONDS = 900
 
 def main() -> int:
     arguments = _parse_arguments()
-    # Being terminated is then the same as Ctrl-C, which stops every server on the way out.
-    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     try:
         arguments.folder.mkdir(parents=True, exist_ok=True)
         print(machine.describe(arguments.folder), flush=True)
@@ -37,7 +35,7 @@ def main() -> int:
     except* BenchmarkError as errors:
         print(f"\n{errors.exceptions[0]}", file=sys.stderr)
         raise SystemExit(2) from None
-    except* KeyboardInterrupt:
+    except* (KeyboardInterrupt, asyncio.CancelledError):
         raise SystemExit(130) from None
 
     missed = [figure.name for figure in figures if figure.missed]
@@ -57,6 +55,10 @@ def _parse_arguments() -> argparse.Namespace:
 
 
 async def _run(bench: Bench, names: Sequence[str]) -> list[Figure]:
+    # Being terminated is then the same as Ctrl-C, which stops every server on the way out.
+    if task := asyncio.current_task():
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
+
     figures = []
     for name in names:
         print(f"\n{name}", flush=True)

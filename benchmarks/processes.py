@@ -58,7 +58,7 @@ class Process:
                         if response.ok:
                             return
                 await asyncio.sleep(0.02)
-        raise self.failure("did not start")
+        raise self.failure("did not start.")
 
     def stop(self) -> bool:
         """Ask it to end, and kill what is left. Returns whether it ended cleanly when asked."""
@@ -77,7 +77,7 @@ class Process:
 
     def failure(self, what: str) -> BenchmarkError:
         ending = self._log.read_text(errors="replace")[-2000:]
-        return BenchmarkError(f"{self._log.stem} {what}. The end of its log:\n{ending}")
+        return BenchmarkError(f"{self._log.stem} {what}\nThe end of its log:\n{ending}")
 
     def _family(self) -> list[psutil.Process]:
         return [self._process, *self._process.children(recursive=True)]
@@ -95,7 +95,7 @@ async def running(
         # This blocks on purpose: a second interruption must not be able to cancel it.
         clean = process.stop()
     if not clean:
-        raise process.failure("did not stop cleanly")
+        raise process.failure("did not stop cleanly.")
 
 
 def free_port() -> int:

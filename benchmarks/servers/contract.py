@@ -11,7 +11,6 @@ import aiohttp
 import msgspec
 
 from benchmarks import processes
-from benchmarks.errors import BenchmarkError
 from benchmarks.model import Model
 
 Json = dict[str, Any]
@@ -78,9 +77,7 @@ class Server(ABC):
     async def _check_status(self, response: aiohttp.ClientResponse) -> None:
         if not response.ok:
             body = await response.text()
-            raise BenchmarkError(
-                f"{self.name} answered {response.status} at {response.url.path}: {body:.300}"
-            )
+            raise self.process.failure(f"answered {response.status} at {response.url.path}: {body:.300}")
 
 
 async def read_events(response: aiohttp.ClientResponse) -> AsyncIterator[Json]:
