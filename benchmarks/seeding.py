@@ -12,11 +12,9 @@ from benchmarks.script import Script, prompt
 from turnkeep.access.owner import ensure_owner
 from turnkeep.domain.identity import Caller
 from turnkeep.domain.sessions import NewSession
-from turnkeep.domain.turns import NewTurn
 from turnkeep.engine import lifecycle
-from turnkeep.engine.accept import Idempotency, accept
-from turnkeep.engine.feed import Feed
-from turnkeep.engine.sessions import Sessions
+from turnkeep.engine.accept import Idempotency, Submission, accept
+from turnkeep.engine.sessions import create
 from turnkeep.folder import DataFolder
 from turnkeep.settings import Settings
 from turnkeep.store import journal as journals
@@ -48,12 +46,13 @@ async def seed(data: Path, script: Script, *, sessions: int, turns: int) -> Seed
     settings = Settings.model_construct(data_dir=data)
     async with open_database(settings, serving=True) as database:
         owner = await ensure_owner(database, DataFolder(data), None)
-        create = Sessions(database, Feed()).create
         for first in range(1, sessions, _AT_ONCE):
             titles = (prompt("title", number) for number in range(first, min(first + _AT_ONCE, sessions)))
-            await asyncio.gather(*(create(owner, NewSession(title=title)) for title in titles))
+            await asyncio.gather(
+                *(database.write(create, owner, uuid4(), NewSession(title=title)) for title in titles)
+            )
 
-        session = await create(owner, NewSession(title="A long conversation"))
+        session = await database.write(create, owner, uuid4(), NewSession(title="A long conversation"))
         written = await database.write(_converse, owner, session.id, script, turns)
     return Seeded(sessions, str(session.id), written)
 
@@ -69,7 +68,7 @@ def _add_turn(
     transaction: Transaction, owner: Caller, session: UUID, question: str, answer: str
 ) -> SeededTurn:
     idempotency = Idempotency.of(owner, str(uuid4()), question)
-    accepted = accept(transaction, owner, session, NewTurn(prompt=question), idempotency)
+    accepted = accept(transaction, owner, session, Submission(question, {}, idempotency))
     with journals.for_caller(transaction, owner, session) as journal:
         assert journal.session.live_pk is not None
         turn = turn_store.get(transaction, journal.session, journal.session.live_pk)

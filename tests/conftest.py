@@ -97,4 +97,4 @@ def client(server):
 @pytest.fixture
 def session(client):
     """The id of a new session."""
-    return client.create_session().id
+    return client.create_session(title="A test").id

@@ -108,6 +108,38 @@ async def _first_text(server: Turnkeep, seeded: Seeded) -> float:
     return await Conversation(server, seeded.session, topic=str(uuid4())).take_turn()
 
 
+async def _fork(server: Turnkeep, seeded: Seeded) -> float:
+    kept = len(seeded.turns) // 2
+    began = time.perf_counter()
+    fork = await server.post(f"/sessions/{seeded.session}/fork", turn_id=seeded.turns[kept - 1].id)
+    seconds = time.perf_counter() - began
+
+    expect(
+        (await server.get(f"/sessions/{fork['id']}/turns", limit=1))["total"], kept, "The length of a fork"
+    )
+    return seconds
+
+
+async def _rewind(server: Turnkeep, seeded: Seeded) -> float:
+    kept, path = len(seeded.turns) // 2, f"/sessions/{seeded.session}"
+    began = time.perf_counter()
+    await server.post(f"{path}/rewind", turn_id=seeded.turns[kept - 1].id)
+    seconds = time.perf_counter() - began
+
+    expect((await server.get(f"{path}/turns", limit=1))["total"], kept, "The length after a rewind")
+    await server.post(f"{path}/redo")
+    return seconds
+
+
+async def _search(server: Turnkeep, _: Seeded) -> float:
+    began = time.perf_counter()
+    page = await server.get("/search", query="xyzzy")
+    seconds = time.perf_counter() - began
+
+    expect(page["total"], 0, "The matches for a word that nobody said")
+    return seconds
+
+
 # Reads come first, since they expect the database as it was seeded. Add any other operation at the end.
 _OPERATIONS: Sequence[_Operation] = (
     _Operation("List sessions, first page", partial(_list_sessions, last=False)),
@@ -117,6 +149,10 @@ _OPERATIONS: Sequence[_Operation] = (
     _Operation("List turns, last page", partial(_list_turns, last=True)),
     _Operation("Resume near the end of the log", _resume_session),
     _Operation("Replay the oldest turn", _replay_old_turn),
+    # A search reads all of one user's history.
+    _Operation("Search the history", _search, at_most=None),
+    _Operation("Fork in the middle", _fork),
+    _Operation("Rewind to the middle", _rewind),
     _Operation("Send, until the 202", _send),
     _Operation("Send, until the first text", _first_text),
 )

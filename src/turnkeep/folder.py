@@ -42,8 +42,19 @@ class DataFolder:
         except filelock.Timeout:
             return self._read("server.url")
 
+    def guest_key(self) -> str | None:
+        """The key of the announced server, if that is a terminal command which stands in for one."""
+        return self._read("guest.key")
+
+    @property
+    def database(self) -> Path:
+        return self.path / "turnkeep.db"
+
     @contextmanager
-    def announcing(self, address: str) -> Iterator[None]:
+    def announcing(self, address: str, guest_key: str | None = None) -> Iterator[None]:
+        (self.path / "guest.key").unlink(missing_ok=True)
+        if guest_key:
+            self._write("guest.key", guest_key)
         self._write("server.url", address)
         try:
             held = self._address_lock().acquire(timeout=2)
@@ -54,7 +65,8 @@ class DataFolder:
             try:
                 yield
             finally:
-                (self.path / "server.url").unlink(missing_ok=True)
+                for name in ("server.url", "guest.key"):
+                    (self.path / name).unlink(missing_ok=True)
 
     def _address_lock(self) -> filelock.BaseFileLock:
         return filelock.FileLock(self.path / "address.lock", mode=0o600, thread_local=False)

@@ -18,7 +18,10 @@ _BACKLOG = 2048
 
 
 class Server:
-    def __init__(self, settings: Settings, environ: Mapping[str, str] = os.environ) -> None:
+    def __init__(
+        self, settings: Settings, environ: Mapping[str, str] = os.environ, *, guest_key: str | None = None
+    ) -> None:
+        self._guest_key = guest_key
         self._settings = settings
         self._environ = environ
         self._stopping = False
@@ -35,11 +38,13 @@ class Server:
         self._stopping = True
 
     async def _serve(self, listener: socket.socket, on_ready: Callable[[str], None]) -> None:
-        async with open_app(self._settings, self._environ) as app:
-            http = _Http(app, lambda: self._stopping)
+        async with open_app(self._settings, self._environ, guest_key=self._guest_key) as app:
+            http = _Http(app, lambda: self._stopping or app.database.superseded is not None)
             await asyncio.to_thread(http.config.load)
             await asyncio.to_thread(on_ready, _address(listener))
             await http.serve([listener])
+        if app.database.superseded:
+            raise app.database.superseded
 
     def _listen(self) -> socket.socket:
         settings = self._settings

@@ -3,16 +3,18 @@
 import os
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import platformdirs
-from pydantic import AfterValidator, Field, SecretStr, ValidationError
+from pydantic import AfterValidator, Field, SecretStr, ValidationError, model_validator
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict, SettingsError
 
 from turnkeep.domain.errors import SetupError
+from turnkeep.domain.hooks import HookSetting
 from turnkeep.domain.text import decode
 
 DEFAULT_MODEL = "local:ibm-granite/granite-4.0-350m"
+_SHORTEST_EXPOSED_KEY = 16
 
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 
@@ -40,6 +42,11 @@ class Settings(BaseSettings):
     stream_stall_timeout: float = Field(default=30, gt=0)
     """Seconds for which a reader may take no data before its stream is dropped."""
 
+    auto_titles: bool = True
+    """Have the model write a session's title. If not, the title is its first words."""
+    hooks: list[HookSetting] = []
+    """Checks on prompts, responses and sessions."""
+
     url: str | None = None
     """For terminal commands: a server elsewhere to use, in place of the data folder's."""
     api_key: SecretStr | None = None
@@ -57,6 +64,15 @@ class Settings(BaseSettings):
     """Calls that run at once on each provider; others wait. Without it, each provider has its own default."""
     context_window: int | None = Field(default=None, ge=512)
     """The models' window in tokens. Without it, the provider is asked."""
+
+    @model_validator(mode="after")
+    def _exposed_key_is_long(self) -> Self:
+        exposed = self.host not in ("127.0.0.1", "::1", "localhost")
+        if exposed and self.owner_key and len(self.owner_key.get_secret_value()) < _SHORTEST_EXPOSED_KEY:
+            raise SetupError(
+                f"On {self.host}, the owner's key needs {_SHORTEST_EXPOSED_KEY} characters or more."
+            )
+        return self
 
 
 def load_settings(config: Path | None = None, **flags: object) -> Settings:

@@ -8,7 +8,7 @@ import pytest
 from tests.support.provider import Hold
 from turnkeep.client import ApiError
 from turnkeep.domain.errors import SetupError
-from turnkeep.engine.sessions import Sessions
+from turnkeep.engine.finding import Finder
 from turnkeep.folder import DataFolder
 
 
@@ -40,7 +40,7 @@ def test_anothers_session_is_not_found_on_any_route(server, client, session, pro
     provider.script(Hold())
     turn = client.send(session, "Private")
     other = server.http_for(server.new_key(user, tenant, role))
-    examples = {"prompt": "Hi", "turn_id": str(turn.id)}
+    examples = {"prompt": "Hi", "text": "/undo", "turn_id": str(turn.id)}
     schemas = other.get(f"{server.url}/openapi.json").json()["components"]["schemas"]
 
     for method, path, spec in documented_routes(server):
@@ -130,7 +130,7 @@ def test_a_crash_in_a_handler_answers_500_and_logs_the_trace_under_the_request_i
     def crash(*_, **__):
         raise RuntimeError("the inner secret")
 
-    monkeypatch.setattr(Sessions, "page", crash)
+    monkeypatch.setattr(Finder, "sessions", crash)
     response = server.http.get("/sessions")
 
     assert (response.status_code, response.json()["error_code"]) == (500, "internal_error")

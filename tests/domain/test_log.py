@@ -3,7 +3,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from turnkeep.domain.log import DELTAS, Entry, Transcript, merge_deltas, width
+from turnkeep.domain.log import DELTAS, Entry, merge_deltas, width
+from turnkeep.domain.transcript import Transcript
 
 pieces = st.tuples(
     st.sampled_from([*DELTAS, *DELTAS, "input.injected"]), st.integers(1, 2), st.text("aé😀", min_size=1)
@@ -33,4 +34,4 @@ def test_merging_and_then_splitting_keeps_every_position(parts, limit, cursor):
     rest = [entry.after(cursor) for entry in merged if entry.cursor > cursor]
 
     assert positions(rest) == {at: unit for at, unit in positions(entries).items() if at > cursor}
-    assert Transcript(merged).messages == Transcript(entries).messages
+    assert Transcript(merged).parts == Transcript(entries).parts

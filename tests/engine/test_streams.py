@@ -27,7 +27,7 @@ def test_a_turn_resumes_exactly_from_every_cursor(client, session, provider):
 
 
 def test_a_reader_who_disconnects_after_each_event_sees_the_whole_stream(client, session, provider):
-    provider.script(*[step for word in "one two three four five".split() for step in (word, PAUSE)])
+    provider.script(*[step for word in ["one", "two", "three", "four", "five"] for step in (word, PAUSE)])
     turn = client.send(session, "Hi")
 
     seen = []
@@ -80,7 +80,7 @@ def test_a_long_log_is_replayed_page_after_page(client, session, monkeypatch):
         turn = client.ask(session, f"Prompt {number}").wait()
     expected = joined(whole_log(client, session))
 
-    monkeypatch.setattr(streams, "_PAGE_ENTRIES", 1)
+    monkeypatch.setattr("turnkeep.store.events._PAGE_ENTRIES", 1)
     assert joined(whole_log(client, session)) == expected
     assert joined(client.events(session, turn.id)) == [e for e in expected if e["turn_id"] == str(turn.id)]
 

@@ -226,10 +226,19 @@ class TestModelFaults:
         provider.script("On and on", Finish("length"))
         assert until(client.ask(session, "Hi"), "message.finished")[-1].finish_reason == "length"
 
-    def test_a_call_to_a_tool_that_was_never_offered_fails_that_turn_alone(self, client, session, provider):
-        provider.script(Call("shell", {"command": "ls"}))
-        assert client.ask(session, "Hi").wait().error.code == "unknown_tool"
-        assert client.ask(session, "hi").wait().status == "completed"
+    def test_a_call_to_an_unknown_tool_goes_back_to_the_model_as_an_error(self, client, session, provider):
+        provider.script(Call("launch", {"what": "rocket"}))
+        provider.script("I cannot.")
+        answer = client.ask(session, "Hi")
+        called, finished = until(answer, "tool.finished")[-2:]
+
+        assert (called.arguments, finished.call_id, finished.status) == (
+            {"what": "rocket"},
+            called.call_id,
+            "error",
+        )
+        assert answer.wait().completion == "I cannot."
+        assert "no tool launch" in dialogue(provider.requests[-1])[-1][1]
 
 
 def test_an_unknown_turn_and_one_of_another_session_are_not_found(client, session):

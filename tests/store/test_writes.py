@@ -2,15 +2,15 @@
 
 import asyncio
 import threading
+from uuid import uuid4
 
 import pytest
 from sqlalchemy import text
 from sqlalchemy.exc import IntegrityError
 
 from turnkeep.domain.sessions import NewSession
-from turnkeep.domain.turns import NewTurn
 from turnkeep.engine import lifecycle
-from turnkeep.engine.accept import accept
+from turnkeep.engine.accept import Submission, accept
 from turnkeep.engine.sessions import create
 from turnkeep.settings import load_settings
 from turnkeep.store import accounts, journal, sessions, turns
@@ -30,8 +30,8 @@ async def caller(database):
 
 
 def start_turn(transaction, caller):
-    session = create(transaction, caller, NewSession())
-    accept(transaction, caller, session.id, NewTurn(prompt="Hi"), None)
+    session = create(transaction, caller, uuid4(), NewSession())
+    accept(transaction, caller, session.id, Submission("Hi", {}))
     return sessions.get(transaction, caller, session.id)
 
 
@@ -61,7 +61,7 @@ async def test_stale_attempts_drop_out_of_a_write_and_the_rest_is_stored(databas
 
 async def test_the_database_itself_refuses_a_second_live_turn(database, caller):
     session = await database.write(start_turn, caller)
-    await database.write(accept, caller, session.id, NewTurn(prompt="Queued"), None)
+    await database.write(accept, caller, session.id, Submission("Queued", {}))
 
     with pytest.raises(IntegrityError):
         await database.write(lambda transaction: transaction.run(text("UPDATE turns SET status = 'running'")))
@@ -82,7 +82,7 @@ async def test_a_write_that_fails_leaves_nothing_and_spares_those_committed_with
 
     _, first, failure, second = await writes
     assert isinstance(failure, LookupError)
-    assert {change.session_id for change in changes} == {first.id, second.id}
+    assert {change.session.id for change in changes} == {first.id, second.id}
     assert await database.read(sessions.count, caller) == 2
 
 

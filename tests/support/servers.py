@@ -59,7 +59,13 @@ class _TestServer:
         self.url = f"http://127.0.0.1:{self.port}"
         self.data_dir = data_dir
         self.provider_environment = provider_environment(provider)
-        self.settings = {"data_dir": data_dir, "port": self.port, "model": "openai:scripted", **settings}
+        self.settings = {
+            "data_dir": data_dir,
+            "port": self.port,
+            "model": "openai:scripted",
+            "auto_titles": False,
+            **settings,
+        }
         self.client = self.http = None
         self._to_close = [self._reservation]
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+from collections.abc import Mapping
 from uuid import UUID
 
 from turnkeep.domain.errors import InvalidError, NotFoundError, UnauthorizedError
@@ -25,11 +26,14 @@ def digest(key: str) -> bytes:
 
 
 class Keys:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, unstored: Mapping[str, Caller] | None = None) -> None:
+        """`unstored` keys are good in this process alone."""
         self._database = database
+        self._unstored = {digest(key): caller for key, caller in (unstored or {}).items()}
 
     async def identify(self, key: str) -> Caller:
-        caller = await self._database.read(accounts.caller_for, digest(key))
+        given = digest(key)
+        caller = self._unstored.get(given) or await self._database.read(accounts.caller_for, given)
         if caller is None:
             raise UnauthorizedError("invalid_key", "This key is unknown or has been revoked.")
         return caller

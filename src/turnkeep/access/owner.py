@@ -31,13 +31,14 @@ async def ensure_owner(database: Database, folder: DataFolder, supplied_key: str
 
     if known is None:
         await database.write(_replace_key, digest(key))
-    return await database.read(accounts.ensure_user, DEFAULT_TENANT, OWNER, "operator")
+    return await find_owner(database)
+
+
+async def find_owner(database: Database) -> Caller:
+    return await database.write(accounts.ensure_user, DEFAULT_TENANT, OWNER, "operator")
 
 
 def _replace_key(transaction: Transaction, key_digest: bytes) -> None:
-    for key in accounts.list_keys(transaction):
-        if key.managed:
-            accounts.revoke_key(transaction, key.id)
-
+    accounts.remove_managed_keys(transaction)
     owner = accounts.ensure_user(transaction, DEFAULT_TENANT, OWNER, "operator")
     accounts.add_key(transaction, owner, key_digest, managed=True)

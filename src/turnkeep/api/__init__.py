@@ -1,1 +1,17 @@
 """The HTTP door. It translates requests into calls on the engine, and decides nothing itself."""
+
+from turnkeep.api import agents, archives, commands, context, finding, health, sending, sessions, turns
+from turnkeep.api.application import build_application
+
+__all__ = [
+    "agents",
+    "archives",
+    "build_application",
+    "commands",
+    "context",
+    "finding",
+    "health",
+    "sending",
+    "sessions",
+    "turns",
+]

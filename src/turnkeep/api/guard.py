@@ -1,5 +1,6 @@
 """Stands before every route: names the request, finds out who asks, and lets no stack trace out."""
 
+import asyncio
 import logging
 import re
 from collections.abc import Collection
@@ -15,7 +16,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from turnkeep.access.keys import Keys
 from turnkeep.api.errors import error_response
-from turnkeep.domain.errors import TurnkeepError, UnauthorizedError
+from turnkeep.domain.errors import TurnkeepError, UnauthorizedError, UnavailableError
 from turnkeep.domain.identity import Caller
 
 _REQUEST_ID = re.compile(r"[\w.:-]{1,128}", re.ASCII)
@@ -67,8 +68,8 @@ class Guard:
             await self._app(scope, receive, send_named)
         except ClientDisconnect:
             pass
-        except Exception as error:
-            refusal = error if isinstance(error, TurnkeepError) else _crashed(request_id)
+        except (Exception, asyncio.CancelledError) as error:
+            refusal = _refusal(error, request_id)
             if not started:
                 await error_response(scope, refusal)(scope, receive, send_named)
 
@@ -85,7 +86,13 @@ class Guard:
         )
 
 
-def _crashed(request_id: str) -> TurnkeepError:
+def _refusal(error: BaseException, request_id: str) -> TurnkeepError:
+    if isinstance(error, TurnkeepError):
+        return error
+    # Only a shutdown cancels a request.
+    if isinstance(error, asyncio.CancelledError):
+        return UnavailableError.shutting_down()
+
     logger.exception("Request %s failed", request_id)
     return TurnkeepError("internal_error", "The server failed. Its log has the cause, under this request id.")
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Coroutine
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Header, Query, Request, Response
 from fastapi.routing import APIRoute
 
 from turnkeep.domain.errors import BadRequestError, TooLargeError, UnsupportedMediaError
@@ -12,10 +12,16 @@ from turnkeep.domain.shapes import MAX_PAGE_SIZE, ErrorBody
 
 MAX_JSON_BYTES = 2 * 1024 * 1024
 MAX_JSON_DEPTH = 64
+# Checking a value costs far more than parsing it, and happens on the event loop.
+MAX_JSON_VALUES = 10_000
 DEFAULT_LIMIT = 50
 
 Limit = Annotated[int, Query(ge=1, le=MAX_PAGE_SIZE)]
-Offset = Annotated[int, Query(ge=0, le=2**31)]
+Offset = Annotated[int, Query(ge=0, lt=2**31)]
+IdempotencyKey = Annotated[
+    str | None,
+    Header(min_length=1, max_length=255, description="The same key and body always give the same turn."),
+]
 
 
 def new_router(tag: str) -> APIRouter:
@@ -30,7 +36,7 @@ class _Route(APIRoute):
             return handle
 
         async def handle_json(request: Request) -> Response:
-            return await handle(_JsonRequest(request, await _read(request)))
+            return await handle(_JsonRequest(request, await read_body(request, MAX_JSON_BYTES)))
 
         return handle_json
 
@@ -50,17 +56,17 @@ class _JsonRequest(Request):
         return self._value
 
 
-async def _read(request: Request) -> bytes:
+async def read_body(request: Request, limit: int) -> bytes:
     declared = int(request.headers.get("content-length", 0))
     body = bytearray()
-    if declared <= MAX_JSON_BYTES:
+    if declared <= limit:
         async for chunk in request.stream():
             body += chunk
-            if len(body) > MAX_JSON_BYTES:
+            if len(body) > limit:
                 break
 
-    if max(declared, len(body)) > MAX_JSON_BYTES:
-        raise TooLargeError("body_too_large", "A JSON body may be at most 2 MiB.")
+    if max(declared, len(body)) > limit:
+        raise TooLargeError("body_too_large", f"The body may be at most {limit // 2**20} MiB.")
     return bytes(body)
 
 
@@ -70,28 +76,35 @@ def _parse(body: bytes, content_type: str) -> object:
             "not_json", "Send the body as JSON, with `Content-Type: application/json`."
         )
 
-    too_deep = BadRequestError("json_too_deep", f"The JSON is nested more than {MAX_JSON_DEPTH} levels deep.")
     try:
         value = json.loads(body)
     except RecursionError:
-        raise too_deep from None
+        raise _too_deep() from None
     except ValueError as error:
         raise BadRequestError("invalid_json", f"The body is not valid JSON: {error}.") from None
 
-    if _is_too_deep(value):
-        raise too_deep
+    _check_shape(value)
     return value
 
 
-def _is_too_deep(value: object) -> bool:
-    level: list[Any] = [value]
+def _check_shape(value: object) -> None:
+    level, values = [value], 1
     for _ in range(MAX_JSON_DEPTH):
-        parents = [each.values() if isinstance(each, dict) else each for each in level if _is_nested(each)]
+        parents = [
+            each.values() if isinstance(each, dict) else each
+            for each in level
+            if isinstance(each, dict | list)
+        ]
+        values += sum(map(len, parents))
+        if values > MAX_JSON_VALUES:
+            raise TooLargeError("json_too_wide", f"The JSON holds more than {MAX_JSON_VALUES:,} values.")
         level = [child for children in parents for child in children]
         if not level:
-            return False
-    return any(map(_is_nested, level))
+            return
+
+    if any(isinstance(each, dict | list) for each in level):
+        raise _too_deep()
 
 
-def _is_nested(value: object) -> bool:
-    return isinstance(value, dict | list)
+def _too_deep() -> BadRequestError:
+    return BadRequestError("json_too_deep", f"The JSON is nested more than {MAX_JSON_DEPTH} levels deep.")

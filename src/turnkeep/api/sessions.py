@@ -1,4 +1,4 @@
-"""Routes for sessions."""
+"""Routes for sessions, and for moving about their history."""
 
 from uuid import UUID
 
@@ -6,9 +6,8 @@ from fastapi import APIRouter, Response
 
 from turnkeep.api import sse
 from turnkeep.api.guard import Asker
-from turnkeep.api.routing import DEFAULT_LIMIT, Limit, Offset, new_router
-from turnkeep.domain.sessions import NewSession, Session, SessionChanges
-from turnkeep.domain.shapes import Page
+from turnkeep.api.routing import new_router
+from turnkeep.domain.sessions import Deleted, Deletion, Fork, NewSession, Rewind, Session, SessionChanges
 from turnkeep.engine.sessions import Sessions
 
 
@@ -18,11 +17,6 @@ def routes(sessions: Sessions, *, stall_timeout: float) -> APIRouter:
     @router.post("/sessions", status_code=201)
     async def create_session(caller: Asker, new: NewSession | None = None) -> Session:
         return await sessions.create(caller, new or NewSession())
-
-    @router.get("/sessions")
-    async def list_sessions(caller: Asker, limit: Limit = DEFAULT_LIMIT, offset: Offset = 0) -> Page[Session]:
-        """The caller's sessions, the most recently used first."""
-        return await sessions.page(caller, limit=limit, offset=offset)
 
     @router.get("/sessions/{session_id}")
     async def get_session(caller: Asker, session_id: UUID) -> Session:
@@ -34,13 +28,45 @@ def routes(sessions: Sessions, *, stall_timeout: float) -> APIRouter:
 
     @router.delete("/sessions/{session_id}", status_code=204)
     async def delete_session(caller: Asker, session_id: UUID) -> None:
-        """End its live turn, and erase it."""
-        await sessions.delete(caller, session_id)
+        """End its live turn, and erase all of it that no fork reaches."""
+        await sessions.delete(caller, [session_id])
+
+    @router.post("/sessions/delete")
+    async def delete_sessions(caller: Asker, deletion: Deletion) -> Deleted:
+        """Delete several sessions, or all of the caller's. If an id is unknown, none is deleted."""
+        if deletion.ids is None:
+            return Deleted(deleted=await sessions.delete_all(caller))
+        return Deleted(deleted=await sessions.delete(caller, deletion.ids))
 
     @router.get("/sessions/{session_id}/events", response_class=Response, responses=sse.DOCUMENTED)
     async def follow_session(caller: Asker, session_id: UUID, after: sse.After) -> Response:
         """The session's events. The stream stays open."""
         stream = await sessions.follow(caller, session_id, after=after)
         return sse.EventResponse(stream, stall_timeout=stall_timeout)
+
+    @router.post("/sessions/{session_id}/fork", status_code=201)
+    async def fork_session(caller: Asker, session_id: UUID, fork: Fork) -> Session:
+        """A new session with the history through a turn. It outlives this one."""
+        return await sessions.fork(caller, session_id, fork.turn_id, before=fork.before, title=fork.title)
+
+    @router.post("/sessions/{session_id}/rewind")
+    async def rewind_session(caller: Asker, session_id: UUID, rewind: Rewind) -> Session:
+        """Go on from any earlier turn, on whichever branch."""
+        return await sessions.rewind(caller, session_id, rewind.turn_id, before=rewind.before)
+
+    @router.post("/sessions/{session_id}/undo")
+    async def undo(caller: Asker, session_id: UUID) -> Session:
+        """Take back the last turn."""
+        return await sessions.undo(caller, session_id)
+
+    @router.post("/sessions/{session_id}/redo")
+    async def redo(caller: Asker, session_id: UUID) -> Session:
+        """Take back the last undo, rewind or clear, unless a prompt has been sent since."""
+        return await sessions.redo(caller, session_id)
+
+    @router.post("/sessions/{session_id}/clear")
+    async def clear(caller: Asker, session_id: UUID) -> Session:
+        """Go back to before the first turn. Nothing is erased."""
+        return await sessions.clear(caller, session_id)
 
     return router

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections.abc import Iterator
 from typing import Annotated, Any
 
 from fastapi import Depends, Header, Query, Response
@@ -20,6 +21,7 @@ DOCUMENTED: dict[int | str, dict[str, Any]] = {
     }
 }
 
+_PIECE_CHARACTERS = 65_536
 _HEADERS = [(b"content-type", b"text/event-stream; charset=utf-8"), (b"x-accel-buffering", b"no")]
 # JSON may hold these bare, but many line readers take them for the end of a line.
 _LINE_ENDS = {"\x85": "\\u0085", "\u2028": "\\u2028", "\u2029": "\\u2029"}
@@ -61,7 +63,8 @@ class EventResponse(Response):
     async def _send_events(self, send: Send) -> None:
         try:
             async for events in self._stream:
-                await self._send(send, _frames(events) or b": keep-alive\n\n")
+                for piece in _pieces(events):
+                    await self._send(send, piece)
         except TurnkeepError:
             # The session is gone, or the database is. The client learns which when it resumes.
             pass
@@ -80,8 +83,18 @@ async def _disconnect(receive: Receive) -> None:
         pass
 
 
-def _frames(events: list[Event]) -> bytes:
-    text = "".join(f"id: {event.cursor}\ndata: {event.model_dump_json()}\n\n" for event in events)
+def _pieces(events: list[Event]) -> Iterator[bytes]:
+    """Small frames share a write. Large ones are encoded one by one, as the reader takes them."""
+    text = "" if events else ": keep-alive\n\n"
+    for event in events:
+        if len(text) > _PIECE_CHARACTERS:
+            yield _encode(text)
+            text = ""
+        text += f"id: {event.cursor}\ndata: {event.model_dump_json()}\n\n"
+    yield _encode(text)
+
+
+def _encode(text: str) -> bytes:
     if not text.isascii():
         for character, escape in _LINE_ENDS.items():
             text = text.replace(character, escape)

@@ -8,7 +8,7 @@ import typer
 from turnkeep import __version__
 from turnkeep.cli import ask, keys, serve
 from turnkeep.cli.terminal import complain
-from turnkeep.client import ClientError
+from turnkeep.client import ApiError, ClientError
 from turnkeep.domain.errors import SetupError, TurnkeepError
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, add_completion=False)
@@ -33,6 +33,12 @@ def _turnkeep(
 def main() -> None:
     try:
         app(prog_name="turnkeep")
+    except ApiError as error:
+        advice = (
+            "Set TURNKEEP_API_KEY to a key of this server, or TURNKEEP_OWNER_KEY if it was started with that."
+        )
+        complain(f"The server wants another key. {advice}" if error.status == 401 else str(error))
+        sys.exit(1)
     except (SetupError, TurnkeepError, ClientError) as error:
         complain(str(error))
         sys.exit(1)

@@ -2,6 +2,7 @@
 
 import sys
 import threading
+from pathlib import Path
 from typing import Annotated
 from uuid import UUID
 
@@ -80,7 +81,7 @@ def _send(client: Client, session_id: UUID | None, text: str, model: str | None)
     if session_id is not None:
         return client.ask(session_id, text, model=model)
 
-    session = client.create_session()
+    session = client.create_session(source="terminal", folder=str(Path.cwd()))
     try:
         return client.ask(session.id, text, model=model)
     except ApiError:

@@ -9,7 +9,9 @@ import typer
 from turnkeep.cli import options
 from turnkeep.cli.terminal import note
 from turnkeep.domain import clock
+from turnkeep.domain.errors import SetupError
 from turnkeep.domain.identity import DEFAULT_TENANT, Role
+from turnkeep.folder import DataFolder
 from turnkeep.settings import Settings, load_settings
 
 if TYPE_CHECKING:
@@ -40,6 +42,7 @@ def list_(
 ) -> None:
     """List the keys, one a line."""
     settings = load_settings(config, data_dir=data_dir, database_url=database_url)
+    _require_database(settings)
     rows = [("ID", "TENANT", "USER", "ROLE", "CREATED", "STATE")]
     for key in _with_keys(settings, lambda keys: keys.all()):
         created = clock.to_datetime(key.created_at).astimezone().strftime("%Y-%m-%d %H:%M")
@@ -61,7 +64,13 @@ def revoke(
 ) -> None:
     """Revoke a key. A running server refuses it from its next request on."""
     settings = load_settings(config, data_dir=data_dir, database_url=database_url)
+    _require_database(settings)
     note(f"Revoked {_with_keys(settings, lambda keys: keys.revoke(key.strip()))}.")
+
+
+def _require_database(settings: Settings) -> None:
+    if not settings.database_url and not DataFolder(settings.data_dir).database.exists():
+        raise SetupError(f"There is no Turnkeep database in {settings.data_dir}.")
 
 
 def _with_keys(settings: Settings, work: Callable[["Keys"], Awaitable[Result]]) -> Result:

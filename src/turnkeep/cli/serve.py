@@ -1,8 +1,11 @@
 """`turnkeep serve`."""
 
+import gc
 import logging
+import os
 import signal
 import sys
+import threading
 from contextlib import ExitStack, suppress
 from typing import Annotated
 
@@ -14,6 +17,7 @@ from turnkeep.folder import DataFolder
 from turnkeep.settings import Settings, load_settings
 
 _OPEN_FILES = 65_536
+_LONGEST_STOP_SECONDS = 4.5
 
 
 def serve(
@@ -43,14 +47,25 @@ def serve(
     _allow_many_connections()
 
     server = Server(settings)
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: server.stop())
+
+    def stop(*_: object) -> None:
+        server.stop()
+        # All that was acknowledged is on disk, so nothing is worth waiting for a database that hangs.
+        deadline = threading.Timer(_LONGEST_STOP_SECONDS, os._exit, [0])
+        deadline.daemon = True
+        deadline.start()
+
+    signal.signal(signal.SIGINT, stop)
+    signal.signal(signal.SIGTERM, stop)
 
     with ExitStack() as announcement:
 
         def on_ready(address: str) -> None:
             announcement.enter_context(DataFolder(settings.data_dir).announcing(address))
             _welcome(settings, address)
+            # What exists by now lives as long as the server, so the collector need never look at it again.
+            gc.freeze()
+            gc.set_threshold(20_000)
 
         server.run(on_ready)
 
@@ -60,7 +75,7 @@ def _welcome(settings: Settings, address: str) -> None:
     note(f"Turnkeep is running at {address}\n  Model: {settings.model}\n  Owner's key: {key}")
     if settings.trust_local:
         note("  Every account on this machine can act as the owner without it (--trust-local).")
-    note('Try it from another terminal: turnkeep ask "Hello"')
+    note("Talk to it from another terminal: turnkeep chat")
     mention_small_model(settings)
 
 

@@ -1,5 +1,6 @@
 """A request as a value, and the rules for trying it again. Both clients share these, as they do no I/O."""
 
+import json
 import random
 import time
 from collections.abc import Callable, Mapping
@@ -8,10 +9,8 @@ from typing import Any, Generic, TypeVar
 
 import httpx2
 from pydantic import ValidationError
-from pydantic_core import to_jsonable_python
 
 from turnkeep.client.errors import ApiError, ClientError, UnreachableError
-from turnkeep.domain.text import storable
 
 Result = TypeVar("Result")
 
@@ -30,18 +29,28 @@ class Call(Generic[Result]):
     key: str | None = None
     repeatable: bool = False
     """Whether it does no harm if the server gets it twice. One that reads, or has a key, never does."""
+    slow: bool = False
+    """Whether the server may be silent for minutes, as while a model writes."""
+    file: bytes | None = None
 
     def request(self, http: httpx2.Client | httpx2.AsyncClient) -> httpx2.Request:
-        body = {
-            name: storable(value) if isinstance(value, str) else value
-            for name, value in (self.body or {}).items()
-        }
+        # A lone surrogate goes as a JSON escape, which the server then deals with.
+        body = (
+            self.file
+            if self.body is None
+            else json.dumps(self.body, ensure_ascii=False, default=str).encode(errors="backslashreplace")
+        )
+        headers = {"Content-Type": "application/json"} if body is not None else {}
+        if self.key is not None:
+            headers["Idempotency-Key"] = header_value("idempotency key", self.key)
+        timeout = httpx2.Timeout(None, connect=http.timeout.connect) if self.slow else http.timeout
         return http.build_request(
             self.method,
             f"/api/v1{self.path}",
-            json=None if self.body is None else to_jsonable_python(body),
+            content=body,
             params=given(**self.query),
-            headers=given(**{"Idempotency-Key": self.key}),
+            headers=headers,
+            timeout=timeout,
         )
 
     def result(self, response: httpx2.Response) -> Result:
@@ -55,6 +64,12 @@ class Call(Generic[Result]):
     @property
     def is_safe_twice(self) -> bool:
         return self.repeatable or self.method == "GET" or self.key is not None
+
+
+def header_value(noun: str, value: str) -> str:
+    if not (value.isascii() and value.isprintable()):
+        raise ClientError(f"The {noun} may hold only printable ASCII characters.")
+    return value.strip()
 
 
 def given(**values: Any) -> dict[str, Any]:
@@ -89,5 +104,8 @@ class Retries:
 
 def _may_retry(error: ApiError | httpx2.TransportError, safe_twice: bool) -> bool:
     if isinstance(error, ApiError):
-        return safe_twice and error.status in (502, 503, 504)
+        # Turnkeep's own 502 means that a model or a hook failed, and the server has already tried what it can.
+        return safe_twice and (
+            error.status == 503 or (error.status in (502, 504) and error.code == "http_error")
+        )
     return not isinstance(error, _NEVER_HEALS) and (safe_twice or isinstance(error, _NEVER_SENT))

@@ -3,32 +3,44 @@
 import asyncio
 import time
 from collections.abc import AsyncGenerator, Generator
+from contextlib import suppress
 from typing import Any, Self, Unpack
 
 import httpx2
 
 from turnkeep.client.answers import Answer, AsyncAnswer
-from turnkeep.client.calls import Call, Result, Retries
-from turnkeep.client.errors import ApiError
+from turnkeep.client.calls import Call, Result, Retries, header_value
+from turnkeep.client.errors import ApiError, ClientError
 from turnkeep.client.follower import Follower
-from turnkeep.client.routes import Id, Routes, SendOptions
+from turnkeep.client.routes import Routes
+from turnkeep.client.routes.base import Id, SendOptions
 from turnkeep.domain.events import Event
+from turnkeep.domain.turns import Turn
 
 _FAILURES = (ApiError, httpx2.TransportError)
 
 
+def _host(url: str) -> str:
+    with suppress(httpx2.InvalidURL):
+        address = httpx2.URL(url)
+        if address.scheme in ("http", "https") and address.host:
+            return address.host
+    raise ClientError("The server's address must look like http://127.0.0.1:8420.")
+
+
 class _Base(Routes):
     def __init__(self, url: str, key: str | None, patience: float) -> None:
+        host = _host(url)
         self._patience = patience
         self._reached = False
         self._options: dict[str, Any] = {
             "base_url": url,
-            "headers": {"Authorization": f"Bearer {key}"} if key else {},
+            "headers": {"Authorization": f"Bearer {header_value('key', key)}"} if key else {},
             # A stream is never silent for longer than 15 seconds, so a longer silence is a dead connection.
             "timeout": httpx2.Timeout(45, connect=5),
             "limits": httpx2.Limits(max_connections=None, max_keepalive_connections=20),
             # A proxy named in the environment must not get the key of a server on this machine.
-            "trust_env": httpx2.URL(url).host not in ("127.0.0.1", "::1", "localhost"),
+            "trust_env": host not in ("127.0.0.1", "::1", "localhost"),
         }
 
     def _retries(self) -> Retries:
@@ -44,8 +56,10 @@ class Client(_Base):
 
     def ask(self, session_id: Id, prompt: str, **options: Unpack[SendOptions]) -> Answer:
         """Send a prompt and follow its answer."""
-        turn = self.send(session_id, prompt, **options)
-        return Answer(turn, self.events(session_id, turn.id))
+        return self.follow(self.send(session_id, prompt, **options))
+
+    def follow(self, turn: Turn) -> Answer:
+        return Answer(turn, self.events(turn.session_id, turn.id))
 
     def events(self, session_id: Id, turn_id: Id | None = None, *, after: int = 0) -> Generator[Event]:
         """A turn's events through its end, or a session's for ever. None is missed or repeated."""
@@ -92,8 +106,10 @@ class AsyncClient(_Base):
         self._http = httpx2.AsyncClient(**self._options)
 
     async def ask(self, session_id: Id, prompt: str, **options: Unpack[SendOptions]) -> AsyncAnswer:
-        turn = await self.send(session_id, prompt, **options)
-        return AsyncAnswer(turn, self.events(session_id, turn.id))
+        return self.follow(await self.send(session_id, prompt, **options))
+
+    def follow(self, turn: Turn) -> AsyncAnswer:
+        return AsyncAnswer(turn, self.events(turn.session_id, turn.id))
 
     async def events(
         self, session_id: Id, turn_id: Id | None = None, *, after: int = 0

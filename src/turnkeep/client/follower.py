@@ -3,7 +3,7 @@
 import httpx2
 from pydantic import TypeAdapter, ValidationError
 
-from turnkeep.client.routes import Id, session_path, turn_path
+from turnkeep.client.routes.base import Id, session_path, turn_path
 from turnkeep.domain.events import Event
 
 _EVENT: TypeAdapter[Event] = TypeAdapter(Event)

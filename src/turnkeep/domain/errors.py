@@ -1,7 +1,7 @@
 """The ways in which a request is refused. Each has a stable name, a sentence and an HTTP status."""
 
 from collections.abc import Mapping
-from typing import ClassVar
+from typing import ClassVar, Self
 
 
 class TurnkeepError(Exception):
@@ -53,10 +53,20 @@ class TooManyError(TurnkeepError):
     status = 429
 
 
+class UpstreamError(TurnkeepError):
+    """A model or a hook that the request depends on has failed."""
+
+    status = 502
+
+
 class UnavailableError(TurnkeepError):
     """The server cannot do this now. The same request may be sent again later."""
 
     status = 503
+
+    @classmethod
+    def shutting_down(cls) -> Self:
+        return cls("shutting_down", "The server is shutting down. Try again in a moment.")
 
 
 class SetupError(Exception):

@@ -3,14 +3,15 @@
 from typing import Annotated, Literal
 from uuid import UUID
 
-from pydantic import Field
+from pydantic import Field, JsonValue
 
-from turnkeep.domain.messages import FinishReason
+from turnkeep.domain.messages import CallStatus, FinishReason
 from turnkeep.domain.sessions import Session
 from turnkeep.domain.shapes import Shape
 from turnkeep.domain.turns import Turn
 
 TurnChange = Literal["turn.queued", "turn.updated", "turn.started", "turn.ended"]
+Move = Literal["rewind", "undo", "redo", "clear", "regenerate", "edit"]
 DeltaKind = Literal["text.delta", "reasoning.delta"]
 
 
@@ -58,8 +59,60 @@ class InputInjected(Shape):
     type: Literal["input.injected"]
     cursor: int
     turn_id: UUID
-    from_turn_id: UUID
+    from_turn_id: UUID | None = None
     text: str
+
+
+class _CallEvent(Shape):
+    cursor: int
+    turn_id: UUID
+    call_id: str
+    name: str
+
+
+class ToolCalled(_CallEvent):
+    """The model asked for a tool. This is stored before the tool runs."""
+
+    type: Literal["tool.called"]
+    message_id: UUID
+    arguments: JsonValue
+    """An object; or the text that the model wrote, if that is not one."""
+
+
+class ToolFinished(_CallEvent):
+    type: Literal["tool.finished"]
+    status: CallStatus
+    result: str
+
+
+class NoteAdded(Shape):
+    """A remark for people, such as a system message of an imported conversation."""
+
+    type: Literal["note"]
+    cursor: int
+    turn_id: UUID
+    text: str
+
+
+class ContextCompacted(Shape):
+    """Older turns left the model's prompt. The record is unchanged."""
+
+    type: Literal["context.compacted"]
+    cursor: int
+    turn_id: UUID | None = None
+    through_turn_id: UUID
+    summarized: bool
+    """False if no summary could be written, so that those turns are left out for now."""
+
+
+class HistoryMoved(Shape):
+    """The session's history is now another one. List its turns again."""
+
+    type: Literal["history.moved"]
+    cursor: int
+    reason: Move
+    head_turn_id: UUID | None
+    """The last turn of the history."""
 
 
 class SessionUpdated(Shape):
@@ -69,6 +122,16 @@ class SessionUpdated(Shape):
 
 
 Event = Annotated[
-    TurnChanged | Delta | MessageFinished | MessageDiscarded | InputInjected | SessionUpdated,
+    TurnChanged
+    | Delta
+    | MessageFinished
+    | MessageDiscarded
+    | ToolCalled
+    | ToolFinished
+    | InputInjected
+    | NoteAdded
+    | ContextCompacted
+    | HistoryMoved
+    | SessionUpdated,
     Field(discriminator="type"),
 ]

@@ -1,26 +1,45 @@
 """A session: one conversation, with an owner and a pointer to its latest turn."""
 
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Literal, Self
 from uuid import UUID
 
-from pydantic import StringConstraints
+from pydantic import Field, StringConstraints, model_validator
+from pydantic_core import PydanticCustomError
 
-from turnkeep.domain.shapes import Cleaned, Input, Name, Shape
+from turnkeep.domain.agents import DEFAULT_AGENT, VariableName, VariableValue
+from turnkeep.domain.messages import ReasoningEffort
+from turnkeep.domain.shapes import MAX_PAGE_SIZE, Cleaned, Input, Name, Shape
+from turnkeep.domain.turns import Status
 
-DEFAULT_AGENT = "assistant"
+MAX_TITLE_CHARACTERS = 500
 
-Title = Annotated[str, StringConstraints(max_length=500), Cleaned]
+Title = Annotated[str, StringConstraints(max_length=MAX_TITLE_CHARACTERS), Cleaned]
 Description = Annotated[str, StringConstraints(max_length=10_000), Cleaned]
+Folder = Annotated[str, StringConstraints(max_length=4096), Cleaned]
+Variables = Annotated[dict[VariableName, VariableValue], Field(max_length=100)]
+TitleState = Literal["given", "provisional", "automatic"]
+"""A provisional title is the first words of the first prompt, until the model has had a try."""
 
 
 class Session(Shape):
     id: UUID
     title: str | None
     description: str | None
+    pinned: bool
+    source: str
+    """Where it began, such as `api`, `terminal` or `import`."""
+    folder: str | None
+    """The folder that a client was in. It is a label, and gives the agent no access."""
     agent: str
+    model: str | None
+    """The model for its turns, in place of the agent's."""
+    reasoning_effort: ReasoningEffort | None
+    variables: dict[str, str]
+    """Values for the variables in the agent's instructions."""
     busy: bool
     """Whether a turn is live."""
+    can_redo: bool
     cursor: int
     """The cursor of the session's latest event."""
     created_at: datetime
@@ -28,14 +47,73 @@ class Session(Shape):
     """When it was last sent a prompt or changed."""
 
 
-class NewSession(Input):
-    title: Title | None = None
-    description: Description | None = None
+class TurnPreview(Shape):
+    """A turn with the start of its prompt and completion."""
+
+    id: UUID
+    status: Status
+    prompt: str
+    completion: str
+    created_at: datetime
+
+
+class ListedSession(Session):
+    recent_turns: list[TurnPreview]
+    """The latest turns of its history, oldest first, as many as were asked for."""
+
+
+class SessionFilter(Input):
+    keyword: Annotated[str, StringConstraints(max_length=500), Cleaned] | None = None
+    """Words of the title or description."""
+    source: Name | None = None
     agent: Name | None = None
+    folder: Folder | None = None
 
 
-class SessionChanges(Input):
+class _SessionFields(Input):
+    title: Title | None = None
+    """A title that is given is never replaced."""
+    description: Description | None = None
+    folder: Folder | None = None
+    agent: Name | None = DEFAULT_AGENT
+    model: Name | None = None
+    reasoning_effort: ReasoningEffort | None = None
+    variables: Variables | None = None
+
+
+class NewSession(_SessionFields):
+    source: Name = "api"
+
+
+class SessionChanges(_SessionFields):
     """A field that is left out stays as it is; null clears it."""
 
+    pinned: bool = False
+
+
+class Deletion(Input):
+    """Give either `ids` or `all`."""
+
+    ids: Annotated[list[UUID], Field(max_length=MAX_PAGE_SIZE)] | None = None
+    all: bool = False
+
+    @model_validator(mode="after")
+    def _one_of_the_two(self) -> Self:
+        if (self.ids is not None) == self.all:
+            raise PydanticCustomError("one_of", "Give either `ids` or `all`")
+        return self
+
+
+class Deleted(Shape):
+    deleted: int
+
+
+class Rewind(Input):
+    turn_id: UUID
+    """Any turn that the session reaches, also one on an abandoned branch."""
+    before: bool = False
+    """Keep the history up to that turn, and not through it."""
+
+
+class Fork(Rewind):
     title: Title | None = None
-    description: Description | None = None

@@ -1,6 +1,7 @@
 """The bases of the types that cross a door, and the kinds of field that they share."""
 
-from typing import Annotated, Generic, TypeVar
+from collections.abc import Sequence
+from typing import Annotated, Generic, Self, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, StringConstraints
 
@@ -30,6 +31,11 @@ class Input(BaseModel):
 class Page(Shape, Generic[Item]):
     items: list[Item]
     total: int
+
+    @classmethod
+    def of(cls, items: Sequence[Item], *, limit: int | None = None, offset: int = 0) -> Self:
+        """A page of a list that is short enough to have been read whole."""
+        return cls(items=list(items[offset:][:limit]), total=len(items))
 
 
 class ErrorBody(Shape):

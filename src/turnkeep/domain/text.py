@@ -20,3 +20,22 @@ def decode(data: bytes) -> str:
     Other code pages are not guessed: on a text as short as a prompt, a guess is often silently wrong.
     """
     return data.decode(json.detect_encoding(data))
+
+
+def shorten(text: str, length: int) -> str:
+    """The first words of a text, on one line."""
+    words = " ".join(text.lstrip()[: 4 * length].split())
+    if len(words) <= length:
+        return words
+    whole_words = words[:length].rpartition(" ")[0]
+    return (whole_words if len(whole_words) > length // 2 else words[: length - 1]) + "…"
+
+
+def clip(text: str, most_bytes: int) -> str:
+    """The start and the end of a text that is too long, with a mark where its middle was."""
+    data = text.encode()
+    if len(data) <= most_bytes:
+        return text
+    half = most_bytes // 2
+    start, end = (part.decode(errors="ignore") for part in (data[:half], data[len(data) - half :]))
+    return f"{start}\n[… {len(text) - len(start) - len(end):,} characters left out …]\n{end}"

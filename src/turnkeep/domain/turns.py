@@ -1,7 +1,7 @@
 """A turn: one prompt and all that the agent does about it."""
 
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 from uuid import UUID
 
 from pydantic import AfterValidator, Field, StringConstraints
@@ -15,9 +15,6 @@ MAX_WAITING_PROMPTS = 32
 
 Status = Literal["queued", "running", "waiting", "completed", "stopped", "failed", "merged"]
 Delivery = Literal["after", "inject", "reject"]
-
-LIVE: tuple[Status, ...] = ("running", "waiting")
-ENDED: tuple[Status, ...] = ("completed", "stopped", "failed", "merged")
 
 
 def _not_blank(prompt: str) -> str:
@@ -77,6 +74,11 @@ class TurnOptions(Input):
     model: Name | None = None
     reasoning_effort: ReasoningEffort | None = None
 
+    @property
+    def options(self) -> dict[str, Any]:
+        """Those that were made, as they are stored."""
+        return self.model_dump(mode="json", include=set(TurnOptions.model_fields), exclude_none=True)
+
 
 class NewTurn(TurnOptions):
     prompt: Prompt
@@ -85,6 +87,13 @@ class NewTurn(TurnOptions):
     expected_turn_id: UUID | None = None
     """The turn that the sender takes to be live. If another one is, the send is refused."""
 
-    @property
-    def options(self) -> TurnOptions:
-        return TurnOptions(**{name: getattr(self, name) for name in TurnOptions.model_fields})
+
+class EditedTurn(TurnOptions):
+    """A prompt to send in place of an earlier one. Options that are left out come from that turn."""
+
+    prompt: Prompt
+
+
+class QueueChanges(Input):
+    prompt: Prompt | None = None
+    delivery: Literal["after", "inject"] | None = None

@@ -2,19 +2,24 @@
 
 import hashlib
 from dataclasses import dataclass
+from typing import Any
 from uuid import UUID, uuid4
 
 from turnkeep.domain import clock
 from turnkeep.domain.errors import ConflictError
 from turnkeep.domain.identity import Caller
-from turnkeep.domain.turns import NewTurn, Turn
-from turnkeep.engine import lifecycle, queue
+from turnkeep.domain.text import shorten
+from turnkeep.domain.turns import Delivery, Turn
+from turnkeep.engine import branches, lifecycle, queue
+from turnkeep.engine.agents import setup_for
+from turnkeep.store import events, sessions, turns, views
 from turnkeep.store import journal as journals
-from turnkeep.store import sessions, turns, views
 from turnkeep.store.journal import Journal
 from turnkeep.store.sessions import SessionRecord
 from turnkeep.store.transaction import Transaction
 from turnkeep.store.turns import TurnRecord
+
+_TITLE_CHARACTERS = 60
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,17 +37,27 @@ class Idempotency:
 
 
 @dataclass(frozen=True, slots=True)
+class Submission:
+    prompt: str | None
+    """None to send the replaced turn's prompt again."""
+    options: dict[str, Any]
+    idempotency: Idempotency | None = None
+    delivery: Delivery = "after"
+    expected_turn_id: UUID | None = None
+    replaces: UUID | None = None
+    """A turn to branch off before."""
+
+
+@dataclass(frozen=True, slots=True)
 class Accepted:
     turn: Turn
     after: int | None
-    """The cursor just before the turn's first event. None if an earlier request had made the turn."""
+    """The cursor just before this write's first event. None if an earlier request had made the turn."""
 
 
-def accept(
-    transaction: Transaction, caller: Caller, session_id: UUID, new: NewTurn, idempotency: Idempotency | None
-) -> Accepted:
+def accept(transaction: Transaction, caller: Caller, session_id: UUID, submission: Submission) -> Accepted:
     with journals.for_caller(transaction, caller, session_id) as journal:
-        return _earlier(transaction, journal.session, idempotency) or _admit(journal, new, idempotency)
+        return _earlier(transaction, journal.session, submission.idempotency) or _admit(journal, submission)
 
 
 def find_earlier(
@@ -68,40 +83,65 @@ def _earlier(
     return Accepted(views.turn_views(transaction, session, [turn])[0], after=None)
 
 
-def _admit(journal: Journal, new: NewTurn, idempotency: Idempotency | None) -> Accepted:
-    session = journal.session
-    if session.live_pk is not None:
-        _check_may_wait(journal, session.live_pk, new)
-
+def _admit(journal: Journal, submission: Submission) -> Accepted:
+    transaction, session = journal.transaction, journal.session
     after = session.cursor
+    prompt, options = _branch_off(journal, submission)
+    _check_may_wait(journal, submission)
+    # An agent that is gone, or that lacks a variable, is refused now, while the sender can still hear of it.
+    setup_for(transaction, session, options)
+
+    idempotency = submission.idempotency
     turn = TurnRecord(
         pk=0,
         id=uuid4(),
         session_pk=session.pk,
         ordinal=0,
         created_at=clock.now(),
-        prompt=new.prompt,
-        delivery=new.delivery,
-        options=new.options.model_dump(mode="json", exclude_none=True) or None,
+        prompt=prompt,
+        delivery=submission.delivery,
+        options=options or None,
         idempotency_digest=idempotency.key if idempotency else None,
         request_digest=idempotency.request if idempotency else None,
     )
     queue.add(journal, turn)
-    sessions.change(journal.transaction, session, updated_at=turn.created_at)
-
+    sessions.change(transaction, session, updated_at=turn.created_at, redo=None)
     if session.live_pk is None:
         lifecycle.start(journal, turn)
+
+    if session.title is None:
+        sessions.change(
+            transaction, session, title=shorten(prompt, _TITLE_CHARACTERS), title_state="provisional"
+        )
+        journal.record_session()
     return Accepted(views.turn_view(session, turn), after)
 
 
-def _check_may_wait(journal: Journal, live_pk: int, new: NewTurn) -> None:
-    if new.delivery == "reject":
-        raise ConflictError("session_busy", "A turn is live in this session. Wait for it to end, or stop it.")
-    if new.expected_turn_id is None:
+def _branch_off(journal: Journal, submission: Submission) -> tuple[str, dict[str, Any]]:
+    """Go back to before the turn that is replaced, if one is. Returns the prompt and options to go on with."""
+    if submission.replaces is None:
+        return submission.prompt or "", submission.options
+
+    transaction, session = journal.transaction, journal.session
+    old = branches.started_turn(transaction, session, submission.replaces)
+    branches.require_idle(session)
+    branches.go_to(
+        journal, branches.point_at(session, old, before=True), "edit" if submission.prompt else "regenerate"
+    )
+
+    injected = events.transcript(transaction, session, old.pk).injected
+    return submission.prompt or "\n".join([old.prompt, *injected]), (old.options or {}) | submission.options
+
+
+def _check_may_wait(journal: Journal, submission: Submission) -> None:
+    session = journal.session
+    if submission.delivery == "reject":
+        branches.require_idle(session)
+    if submission.expected_turn_id is None or session.live_pk is None:
         return
 
-    live = turns.get(journal.transaction, journal.session, live_pk)
-    if live.id != new.expected_turn_id:
+    live = turns.get(journal.transaction, session, session.live_pk)
+    if live.id != submission.expected_turn_id:
         raise ConflictError(
             "turn_mismatch", "Another turn than the expected one is live.", {"live_turn_id": str(live.id)}
         )

@@ -21,7 +21,9 @@ Pieces = list[tuple[str, list[str]]]
 class Draft:
     """One message, as a model writes it."""
 
-    def __init__(self, beat: "Beat", attempt: Attempt, turn: TurnRecord, number: int) -> None:
+    def __init__(self, beat: "Beat", attempt: Attempt, turn: TurnRecord, number: int, *, held: bool) -> None:
+        """One that is `held` is not stored on the beat, but only by whoever takes its pieces."""
+        self.held = held
         self.attempt = attempt
         self.turn = turn
         self.number = number
@@ -50,6 +52,13 @@ class Draft:
             raise self._lost
         return pieces
 
+    def start_over(self, number: int) -> None:
+        self.number = number
+        self._kinds_heard.clear()
+
+    def unstored(self, kind: str) -> str:
+        return "".join(part for each, parts in self._pieces if each == kind for part in parts)
+
     def record(self, journal: Journal, pieces: Pieces) -> None:
         for kind, parts in pieces:
             journal.record(kind, self.turn, message=self.number, text="".join(parts))
@@ -60,7 +69,8 @@ class Draft:
             return
 
         self._pieces.append((kind, [text]))
-        self._beat.expect(self, at_once=kind not in self._kinds_heard)
+        if not self.held:
+            self._beat.expect(self, at_once=kind not in self._kinds_heard)
         self._kinds_heard.add(kind)
 
     def _take(self) -> Pieces:

@@ -2,28 +2,45 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import asynccontextmanager, suppress
+from typing import NamedTuple
 
 from turnkeep.domain.errors import UnavailableError
 from turnkeep.engine import lifecycle
 from turnkeep.store import turns
 from turnkeep.store.database import Database
-from turnkeep.store.journal import StaleAttemptError
-from turnkeep.store.transaction import Attempt, Change
+from turnkeep.store.journal import Change, StaleAttemptError
+from turnkeep.store.transaction import Attempt
 
 _SWEEP_SECONDS = 1
+_LONGEST_PAUSE_SECONDS = 600
+_RELEASE_SECONDS = 2
 
 logger = logging.getLogger(__name__)
 
 
+class _Setback(NamedTuple):
+    tries: int
+    until: float
+
+
 class Dispatcher:
-    def __init__(self, database: Database, advance: Callable[[Attempt], Awaitable[None]]) -> None:
+    def __init__(
+        self,
+        database: Database,
+        advance: Callable[[Attempt], Awaitable[None]],
+        may_inherit: Callable[[Attempt], bool],
+    ) -> None:
+        """`may_inherit` says whether to take up, for now, a turn that an earlier process left."""
         self._database = database
         self._advance = advance
+        self._may_inherit = may_inherit
         self._attempts: dict[int, tuple[Attempt, asyncio.Task[None]]] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self._inherited: set[Attempt] = set()
+        self._setbacks: dict[int, _Setback] = {}
         self._open = False
 
     @asynccontextmanager
@@ -41,16 +58,16 @@ class Dispatcher:
             await self._put_down()
 
     def _on_change(self, change: Change) -> None:
-        if held := self._attempts.get(change.session_pk):
+        if held := self._attempts.get(change.session.pk):
             attempt, task = held
             # Writers on several threads may report out of order.
-            if attempt.fence >= change.fence:
+            if attempt.fence >= change.session.fence:
                 return
-            del self._attempts[change.session_pk]
+            del self._attempts[change.session.pk]
             task.cancel()
 
         if change.begun and self._open:
-            self._attempts[change.session_pk] = (change.begun, self._spawn(self._work(change.begun)))
+            self._attempts[change.session.pk] = (change.begun, self._spawn(self._work(change.begun)))
 
     def _spawn(self, work: Awaitable[None]) -> asyncio.Task[None]:
         task = asyncio.ensure_future(work)
@@ -65,31 +82,47 @@ class Dispatcher:
             pass
         except UnavailableError:
             logger.warning("A turn could not be stored. It goes on when the database is back.")
+            self._set_back(attempt)
         finally:
             if self._holds(attempt):
                 del self._attempts[attempt.session_pk]
+
+    def _set_back(self, attempt: Attempt) -> None:
+        """A nearly full disk lets a turn begin again but never end, and each try is a call that costs money."""
+        count = self._setbacks[attempt.turn_pk].tries if attempt.turn_pk in self._setbacks else 0
+        pause = min(4 ** min(count, 10) - 1, _LONGEST_PAUSE_SECONDS)
+        self._setbacks[attempt.turn_pk] = _Setback(count + 1, time.monotonic() + pause)
 
     def _holds(self, attempt: Attempt) -> bool:
         held = self._attempts.get(attempt.session_pk)
         return held is not None and held[0] == attempt
 
     async def _sweep(self) -> None:
-        """Take up turns that an outage of the database left with no task."""
-        suspects: set[Attempt] = set()
+        """Take up turns that have no task, as after an outage of the database."""
+        suspects = self._inherited
         while True:
             await asyncio.sleep(_SWEEP_SECONDS)
             with suppress(UnavailableError):
                 running = await self._database.read(turns.running_attempts)
-                idle = {attempt for attempt in running if not self._holds(attempt)}
+                live = {attempt.turn_pk for attempt in running}
+                self._setbacks = {pk: setback for pk, setback in self._setbacks.items() if pk in live}
+
                 # Seen once, a turn may only be ahead of the news of its commit.
+                idle = {attempt for attempt in running if not self._holds(attempt)}
                 orphans, suspects = idle & suspects, idle
                 await self._take_up(orphans)
+
+    def _is_due(self, attempt: Attempt) -> bool:
+        if attempt in self._inherited:
+            return self._may_inherit(attempt)
+        setback = self._setbacks.get(attempt.turn_pk)
+        return setback is None or setback.until <= time.monotonic()
 
     async def _take_up(self, attempts: Iterable[Attempt]) -> None:
         # One write each, so that a turn which cannot be taken up holds back no other.
         writes = [
             self._database.write(lifecycle.take_up, attempt, after_restart=attempt in self._inherited)
-            for attempt in attempts
+            for attempt in filter(self._is_due, attempts)
         ]
         for outcome in await asyncio.gather(*writes, return_exceptions=True):
             if isinstance(outcome, Exception) and not isinstance(outcome, UnavailableError):
@@ -101,5 +134,7 @@ class Dispatcher:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
-        with suppress(UnavailableError):
-            await self._database.write(lifecycle.release_all)
+        with suppress(UnavailableError, TimeoutError):
+            await asyncio.wait_for(
+                self._database.write(lifecycle.release_all, self._inherited), _RELEASE_SECONDS
+            )

@@ -6,7 +6,7 @@ from uuid import UUID
 from weakref import WeakValueDictionary
 
 from turnkeep.domain.events import Event
-from turnkeep.store.transaction import Change
+from turnkeep.store.journal import Change
 
 _CHANGES_KEPT = 16
 
@@ -70,8 +70,11 @@ class Feed:
             tail = self._tails[session_id] = Tail(closed=self._closed)
         return tail
 
+    def is_watched(self, session_id: UUID) -> bool:
+        return session_id in self._tails
+
     def publish(self, change: Change) -> None:
-        if tail := self._tails.get(change.session_id):
+        if tail := self._tails.get(change.session.id):
             tail.add(change)
 
     def close(self) -> None:

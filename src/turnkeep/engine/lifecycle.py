@@ -1,11 +1,14 @@
 """How a turn starts, is taken up again, and ends. Each step is part of a write, under its session's lock."""
 
+from collections.abc import Set
+
 from turnkeep.domain import clock
-from turnkeep.domain.log import Transcript
+from turnkeep.domain.messages import CallStatus, ToolCall
+from turnkeep.domain.transcript import Transcript
 from turnkeep.domain.turns import Failure, Status
 from turnkeep.engine import queue
 from turnkeep.store import journal as journals
-from turnkeep.store import tree, turns, views
+from turnkeep.store import search, tree, turns, views
 from turnkeep.store.journal import Journal
 from turnkeep.store.transaction import Attempt, Transaction
 from turnkeep.store.turns import TurnRecord
@@ -23,7 +26,15 @@ def start(journal: Journal, turn: TurnRecord) -> None:
     transaction, session = journal.transaction, journal.session
     parent = tree.head(transaction, session)
     place = tree.place_under(transaction, parent, turn)
-    turns.change(transaction, turn, status="running", started_at=clock.now(), attempt_count=1, **place)
+    turns.change(
+        transaction,
+        turn,
+        status="running",
+        started_at=clock.now(),
+        attempt_count=1,
+        summary_pk=session.summary_pk,
+        **place,
+    )
     turn.parent_id = parent.id if parent else None
 
     session.queued -= 1
@@ -53,15 +64,29 @@ def stop(journal: Journal, turn: TurnRecord) -> list[TurnRecord]:
 
 def _end(journal: Journal, turn: TurnRecord, status: Status, **values: object) -> None:
     transcript = journal.tidy(turn)
+    for call in transcript.open_calls:
+        record_result(
+            journal, turn, call.request, "interrupted", "The turn ended before this call had a result."
+        )
+
     turns.change(journal.transaction, turn, status=status, ended_at=clock.now(), **values)
+    search.add(journal.transaction, journal.session, turn, transcript)
     journal.hand_to(None)
     journal.record("turn.ended", turn, transcript=transcript)
+
+
+def record_result(
+    journal: Journal, turn: TurnRecord, call: ToolCall, status: CallStatus, result: str
+) -> None:
+    journal.record(
+        "tool.finished", turn, text=result, data={"call_id": call.id, "name": call.name, "status": status}
+    )
 
 
 def discard_unfinished(journal: Journal, turn: TurnRecord) -> Transcript:
     """Take back a message that was cut short, since no model can go on from the middle of one."""
     transcript = journal.tidy(turn)
-    if transcript.last is None or transcript.last.finished:
+    if transcript.last is None or transcript.last.finish_reason:
         return transcript
 
     journal.record("message.discarded", turn, message=transcript.last.number)
@@ -91,9 +116,9 @@ def _take_up(journal: Journal, turn: TurnRecord, *, crashed: bool) -> None:
         turns.change(journal.transaction, turn, released=False)
 
 
-def release_all(transaction: Transaction) -> None:
+def release_all(transaction: Transaction, untouched: Set[Attempt]) -> None:
     """Note that the running turns were put down on purpose, so that the next start counts no crash."""
-    released: set[Attempt] = set()
+    released = set(untouched)
     # A write that was under way may finish one turn and start the next while this waits for the lock.
     while attempts := set(turns.running_attempts(transaction)) - released:
         released |= attempts

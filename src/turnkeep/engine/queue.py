@@ -4,8 +4,9 @@ from itertools import takewhile
 
 from turnkeep.domain import clock
 from turnkeep.domain.errors import TooManyError
+from turnkeep.domain.transcript import Transcript
 from turnkeep.domain.turns import MAX_PROMPT_CHARACTERS, MAX_WAITING_PROMPTS, Status
-from turnkeep.store import turns, views
+from turnkeep.store import search, turns, views
 from turnkeep.store.journal import Journal
 from turnkeep.store.turns import TurnRecord
 
@@ -65,6 +66,8 @@ def set_aside(journal: Journal, turn: TurnRecord, status: Status, *, host: TurnR
     host_pk = host.pk if host else None
     turns.change(journal.transaction, turn, status=status, ended_at=clock.now(), host_pk=host_pk)
     journal.session.queued -= 1
+    if status == "stopped" and host is not None:
+        search.add(journal.transaction, journal.session, turn, Transcript())
 
     # A merged turn's own stream skips its end and goes on with its host's, so it learns of the merge by this.
     if status == "merged":

@@ -1,86 +1,187 @@
 """What callers do with sessions."""
 
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
+from typing import Any
 from uuid import UUID, uuid4
 
 from turnkeep.domain import clock
+from turnkeep.domain.agents import DEFAULT_AGENT
 from turnkeep.domain.errors import NotFoundError
 from turnkeep.domain.identity import Caller
-from turnkeep.domain.sessions import DEFAULT_AGENT, NewSession, Session, SessionChanges
-from turnkeep.domain.shapes import Page
-from turnkeep.engine import lifecycle
+from turnkeep.domain.sessions import MAX_TITLE_CHARACTERS, NewSession, Session, SessionChanges, SessionFilter
+from turnkeep.engine import branches, lifecycle
+from turnkeep.engine.agents import check_model, check_variables, setup_for
 from turnkeep.engine.feed import Feed
+from turnkeep.engine.hooks import Hooks, Subject
 from turnkeep.engine.streams import Stream
-from turnkeep.store import events, sessions, turns
+from turnkeep.models.catalog import Models
+from turnkeep.store import erasing, sessions, tree, turns
 from turnkeep.store import journal as journals
 from turnkeep.store.database import Database
+from turnkeep.store.journal import Journal
 from turnkeep.store.sessions import SessionRecord
 from turnkeep.store.transaction import Transaction
 
+# Other writes get their turn between two batches.
+_DELETED_PER_WRITE = 50
+_INHERITED = ("source", "folder", "agent", "model", "reasoning_effort", "variables", "cursor", "ordinal")
+
 
 class Sessions:
-    def __init__(self, database: Database, feed: Feed) -> None:
+    def __init__(self, database: Database, feed: Feed, models: Models, hooks: Hooks) -> None:
         self._database = database
         self._feed = feed
+        self._models = models
+        self._hooks = hooks
 
     async def create(self, caller: Caller, new: NewSession) -> Session:
-        if new.agent not in (None, DEFAULT_AGENT):
-            raise NotFoundError("agent", new.agent)
-        return await self._database.write(create, caller, new)
+        check_model(self._models, caller, new.model)
+        session_id = uuid4()
+        title = await self.admit(caller, session_id, new.title)
+        return await self._database.write(create, caller, session_id, new.model_copy(update={"title": title}))
+
+    async def fork(
+        self, caller: Caller, source_id: UUID, turn: UUID | int | None, *, before: bool, title: str | None
+    ) -> Session:
+        """Copy a pointer. With no `turn`, the fork gets every turn that has ended."""
+        session_id = uuid4()
+        if self._hooks.exist("session_start"):
+            await self.get(caller, source_id)
+        title = await self.admit(caller, session_id, title)
+        return await self._database.write(_fork, caller, source_id, session_id, turn, before, title)
+
+    async def admit(self, caller: Caller, session_id: UUID, title: str | None) -> str | None:
+        """Ask the hooks whether a session may start, and with which title."""
+        title = await self._hooks.run("session_start", Subject(caller.user_pk, session_id), title or "")
+        return title[:MAX_TITLE_CHARACTERS] or None
 
     async def get(self, caller: Caller, session_id: UUID) -> Session:
         return (await self._database.read(sessions.get, caller, session_id)).view()
 
-    async def page(self, caller: Caller, *, limit: int, offset: int) -> Page[Session]:
-        return await self._database.read(_page, caller, limit, offset)
-
     async def update(self, caller: Caller, session_id: UUID, changes: SessionChanges) -> Session:
+        check_model(self._models, caller, changes.model)
         return await self._database.write(_update, caller, session_id, changes)
 
-    async def delete(self, caller: Caller, session_id: UUID) -> None:
-        await self._database.write(_delete, caller, session_id)
+    async def rewind(self, caller: Caller, session_id: UUID, turn: UUID | int, *, before: bool) -> Session:
+        return await self._move(caller, session_id, partial(branches.rewind, name=turn, before=before))
+
+    async def undo(self, caller: Caller, session_id: UUID) -> Session:
+        return await self._move(caller, session_id, branches.undo)
+
+    async def redo(self, caller: Caller, session_id: UUID) -> Session:
+        return await self._move(caller, session_id, branches.redo)
+
+    async def clear(self, caller: Caller, session_id: UUID) -> Session:
+        return await self._move(caller, session_id, branches.clear)
+
+    async def delete(self, caller: Caller, session_ids: Collection[UUID]) -> int:
+        """Delete all of these sessions, or none."""
+        if self._hooks.exist("session_end"):
+            await self._release(caller, [await self.get(caller, each) for each in dict.fromkeys(session_ids)])
+        return await self._database.write(_delete, caller, session_ids, strict=True)
+
+    async def delete_all(self, caller: Caller) -> int:
+        deleted = 0
+        while True:
+            batch, _ = await self._database.read(
+                sessions.recent, caller, SessionFilter(), limit=_DELETED_PER_WRITE, offset=0
+            )
+            await self._release(caller, [each.view() for each in batch])
+            deleted += await self._database.write(_delete, caller, [each.id for each in batch], strict=False)
+            if len(batch) < _DELETED_PER_WRITE:
+                return deleted
 
     async def follow(self, caller: Caller, session_id: UUID, *, after: int) -> Stream:
         stream = Stream(self._database, self._feed, caller, session_id)
         await stream.open(None, after=after)
         return stream
 
+    async def _move(self, caller: Caller, session_id: UUID, move: Callable[[Journal], None]) -> Session:
+        return await self._database.write(_move, caller, session_id, move)
 
-def create(transaction: Transaction, caller: Caller, new: NewSession) -> Session:
-    now = clock.now()
-    session = SessionRecord(
-        pk=0,
-        id=uuid4(),
-        tenant_pk=caller.tenant_pk,
-        owner_pk=caller.user_pk,
-        created_at=now,
-        updated_at=now,
-        agent=new.agent or DEFAULT_AGENT,
-        title=new.title,
-        description=new.description,
-    )
+    async def _release(self, caller: Caller, ending: Sequence[Session]) -> None:
+        for session in ending:
+            await self._hooks.run("session_end", Subject(caller.user_pk, session.id), session.title or "")
+
+
+def create(transaction: Transaction, caller: Caller, session_id: UUID, new: NewSession) -> Session:
+    session = SessionRecord.new(caller, session_id, **_columns(new.model_dump()))
+    check_variables(transaction, session)
     sessions.add(transaction, session)
     return session.view()
 
 
-def _page(transaction: Transaction, caller: Caller, limit: int, offset: int) -> Page[Session]:
-    records = sessions.recent(transaction, caller, limit=limit, offset=offset)
-    return Page[Session](items=[each.view() for each in records], total=sessions.count(transaction, caller))
+def _columns(fields: dict[str, Any]) -> dict[str, Any]:
+    if "title" in fields:
+        title = fields["title"] if fields["title"] and fields["title"].strip() else None
+        fields |= {"title": title, "title_state": "given" if title else None}
+    if "agent" in fields:
+        fields["agent"] = fields["agent"] or DEFAULT_AGENT
+    return fields
 
 
 def _update(transaction: Transaction, caller: Caller, session_id: UUID, changes: SessionChanges) -> Session:
     with journals.for_caller(transaction, caller, session_id) as journal:
-        values = changes.model_dump(exclude_unset=True)
-        sessions.change(transaction, journal.session, updated_at=clock.now(), **values)
+        values = _columns(changes.model_dump(exclude_unset=True))
+        # Pinning is not a use of the session, so unpinning puts it back where it was.
+        used_at = clock.now() if values.keys() - {"pinned"} else journal.session.updated_at
+        sessions.change(transaction, journal.session, updated_at=used_at, **values)
+
+        if "variables" in values:
+            check_variables(transaction, journal.session)
+        elif "agent" in values:
+            setup_for(transaction, journal.session)
         return journal.record_session()
 
 
-def _delete(transaction: Transaction, caller: Caller, session_id: UUID) -> None:
+def _move(
+    transaction: Transaction, caller: Caller, session_id: UUID, move: Callable[[Journal], None]
+) -> Session:
     with journals.for_caller(transaction, caller, session_id) as journal:
-        session = journal.session
-        if session.live_pk is not None:
-            lifecycle.stop(journal, turns.get(transaction, session, session.live_pk))
+        move(journal)
+    return journal.session.view()
 
-        journal.erased = True
-        events.remove_outside_turns(transaction, session)
-        turns.remove_own(transaction, session)
-        sessions.remove(transaction, session)
+
+def _fork(
+    transaction: Transaction,
+    caller: Caller,
+    source_id: UUID,
+    session_id: UUID,
+    name: UUID | int | None,
+    before: bool,
+    title: str | None,
+) -> Session:
+    # The lock keeps a deletion of the source from erasing the turns before the fork holds them.
+    source = sessions.get(transaction, caller, source_id, lock=True)
+    if name is not None:
+        turn = branches.started_turn(transaction, source, name)
+        point = branches.point_at(source, turn, before=before)
+    elif head := tree.head(transaction, source):
+        point = branches.point_at(source, head, before=head.ended_at is None)
+    else:
+        point = branches.Point(None, None)
+
+    fields = {name: getattr(source, name) for name in _INHERITED} | _columns({"title": title})
+    # An automatic title tells of the source's history, so a fork that has none of it starts without.
+    if not title and (point.head_pk or source.title_state == "given"):
+        fields |= {"title": source.title, "title_state": source.title_state}
+
+    fork = SessionRecord.new(
+        caller, session_id, **fields, **point._asdict(), base_pk=point.head_pk, description=source.description
+    )
+    sessions.add(transaction, fork)
+    return fork.view()
+
+
+def _delete(transaction: Transaction, caller: Caller, session_ids: Collection[UUID], *, strict: bool) -> int:
+    with journals.for_sessions(transaction, caller, session_ids) as held:
+        if strict and (unknown := set(session_ids) - {journal.session.id for journal in held}):
+            raise NotFoundError("session", unknown.pop())
+
+        for journal in held:
+            if journal.session.live_pk is not None:
+                lifecycle.stop(journal, turns.get(transaction, journal.session, journal.session.live_pk))
+            journal.erased = True
+            erasing.erase(transaction, journal.session)
+    return len(held)

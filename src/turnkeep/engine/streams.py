@@ -1,7 +1,9 @@
 """Reading a session's or a turn's events from any cursor: from the database until caught up, then live."""
 
 import asyncio
+import sys
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from dataclasses import dataclass
 from uuid import UUID
 
@@ -19,9 +21,6 @@ from turnkeep.store.transaction import Transaction
 from turnkeep.store.turns import TurnRecord
 
 KEEPALIVE_SECONDS = 15
-
-_PAGE_ENTRIES = 200
-_FRAME_CHARACTERS = 100_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,15 +73,16 @@ class Stream:
 
     async def outcome(self) -> Turn:
         """Wait for the end of the turn, or of the one that took it in."""
-        async for events in self:
-            if events and isinstance(last := events[-1], TurnChanged) and last.type == "turn.ended":
-                return last.turn
+        with suppress(UnavailableError):
+            async for events in self:
+                if events and isinstance(last := events[-1], TurnChanged) and last.type == "turn.ended":
+                    return last.turn
 
         if self._tail.erased:
             raise NotFoundError("session", self._session_id)
         raise UnavailableError(
-            "shutting_down",
-            "The server is shutting down. The turn is stored, and goes on when the server is back.",
+            "shutting_down" if self._tail.closed else "storage_unavailable",
+            "The turn is stored and will go on, but the server cannot wait for it now. Follow it by its id.",
             {"turn_id": str(self._turn_id)},
         )
 
@@ -156,10 +156,10 @@ def _replay(
 
     turn = _followed(transaction, session, turn_id, after) if turn_id else None
     turn_pk = turn.pk if turn else None
-    stored = event_store.after(transaction, session, after, turn_pk=turn_pk, limit=_PAGE_ENTRIES)
-    entries = merge_deltas((entry.after(after) for entry in stored), limit=_FRAME_CHARACTERS)
+    stored, more = event_store.after(transaction, session, after, turn_pk=turn_pk)
+    entries = merge_deltas((entry.after(after) for entry in stored), limit=sys.maxsize)
 
-    more = len(stored) == _PAGE_ENTRIES or (turn is not None and turn.status == "merged")
+    more |= turn is not None and turn.status == "merged"
     return _Replay(
         views.event_views(transaction, session, entries),
         turn.id if turn else None,

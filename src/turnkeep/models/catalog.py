@@ -2,8 +2,9 @@
 
 import asyncio
 import importlib
+import math
 from collections import OrderedDict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import partial
 
@@ -13,6 +14,7 @@ from turnkeep.models.contract import Model, ModelError, Reply, Request
 from turnkeep.models.providers import PROVIDERS
 from turnkeep.models.remote import Remote
 from turnkeep.models.shared import Shared
+from turnkeep.models.tokens import undercount
 from turnkeep.settings import Settings
 
 __all__ = ["Models", "RetryListener"]
@@ -40,6 +42,7 @@ class Models:
         }
         self._remotes: dict[str, Remote] = {}
         self._remote_models: OrderedDict[str, Model] = OrderedDict()
+        self._undercounts: dict[str, float] = {}
         self._local_models: dict[str, Shared[Model]] = {}
         self._loaded: list[Model] = []
 
@@ -65,12 +68,17 @@ class Models:
         self._remote_models[name] = model
         if len(self._remote_models) > REMOTE_MODELS_KEPT:
             # Its connections belong to its provider, so a call that still uses it is not disturbed.
-            self._remote_models.popitem(last=False)
+            self._undercounts.pop(self._remote_models.popitem(last=False)[0], None)
         await model.prepare()
         return model
 
+    async def count_tokens(self, name: str, texts: Sequence[str]) -> list[int]:
+        """The model's own count or an estimate, raised by as much as its provider has shown that to be low."""
+        counts = await (await self.get(name)).count_tokens(texts)
+        return [math.ceil(count * self._undercounts.get(name, 1)) for count in counts]
+
     async def call(self, name: str, request: Request, listener: RetryListener) -> Reply:
-        return await call_model(
+        reply = await call_model(
             await self.get(name),
             request,
             listener,
@@ -78,6 +86,9 @@ class Models:
             idle_timeout=self._settings.model_idle_timeout,
             retries=self._settings.model_retries,
         )
+        if name in self._remote_models and (factor := await undercount(request, reply.usage.tokens_in)):
+            self._undercounts[name] = factor
+        return reply
 
     async def available(self) -> list[str]:
         """The names that a member may pick, the default first."""

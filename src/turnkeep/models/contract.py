@@ -1,5 +1,6 @@
 """What the engine asks of a model, and how a model fails."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
@@ -44,6 +45,13 @@ class ToolSpec:
     name: str
     description: str
     parameters: Mapping[str, Any]
+
+    @property
+    def text(self) -> str:
+        """About what a prompt holds of it."""
+        return json.dumps(
+            {"name": self.name, "description": self.description, "parameters": dict(self.parameters)}
+        )
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,11 +8,18 @@ import asyncio
 import string
 from collections.abc import Iterable, Sequence
 
+from turnkeep.domain.messages import UserMessage, sent_text
+from turnkeep.models.contract import Request
+
 _PARTS = 32
 """Costs are whole parts of a token, so that `bytes.translate` and `sum` do all the work."""
 
 _SHORT_TEXT_MARGIN = 3
 _SLICE = 32_768
+
+# A shorter prompt is mostly the provider's own template, and says little about its tokenizer.
+_TELLING_TOKENS = 1000
+_LARGEST_UNDERCOUNT = 3
 
 
 def _table(default: int, *groups: tuple[Iterable[int], int]) -> bytes:
@@ -68,3 +75,16 @@ async def estimate_tokens(texts: Sequence[str]) -> list[int]:
     if sum(map(len, texts)) <= 2 * _SLICE:
         return estimate_all()
     return await asyncio.to_thread(estimate_all)
+
+
+async def undercount(request: Request, reported: int) -> float | None:
+    """By which factor the estimate of a request fell short of the provider's count, if that can be told.
+
+    It is never below 1. Some providers leave cached tokens out of their count, so a low one proves nothing.
+    """
+    if reported < _TELLING_TOKENS or any(
+        isinstance(each, UserMessage) and each.images for each in request.messages
+    ):
+        return None
+    texts = [request.instructions, *(tool.text for tool in request.tools), *map(sent_text, request.messages)]
+    return min(max(reported / max(sum(await estimate_tokens(texts)), 1), 1), _LARGEST_UNDERCOUNT)

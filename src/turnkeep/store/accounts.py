@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from uuid import UUID, uuid4
 
-from sqlalchemy import bindparam, insert, select, update
+from sqlalchemy import bindparam, delete, insert, select, update
 
 from turnkeep.domain import clock
 from turnkeep.domain.identity import Caller, Role
@@ -25,6 +25,7 @@ class KeyRecord:
 _CALLER = select(keys.c.tenant_pk, keys.c.owner_pk, keys.c.role).where(
     keys.c.digest == bindparam("digest"), keys.c.revoked_at.is_(None)
 )
+_NAMES = select(tenants.c.name, users.c.name).join_from(users, tenants).where(users.c.pk == bindparam("user"))
 _KEYS = (
     select(keys.c.id, tenants.c.name, users.c.name, *keys.c["role", "managed", "created_at", "revoked_at"])
     .join_from(keys, users, users.c.pk == keys.c.owner_pk)
@@ -78,7 +79,23 @@ def find_key(transaction: Transaction, digest: bytes) -> KeyRecord | None:
     return KeyRecord(*row) if row else None
 
 
+def remove_managed_keys(transaction: Transaction) -> None:
+    """One that was revoked on purpose stays, so that it cannot come back."""
+    transaction.run(delete(keys).where(keys.c.managed, keys.c.revoked_at.is_(None)))
+
+
 def revoke_key(transaction: Transaction, key_id: UUID) -> None:
     transaction.run(
         update(keys).where(keys.c.id == key_id, keys.c.revoked_at.is_(None)), revoked_at=clock.now()
     )
+
+
+def names(transaction: Transaction, user_pk: int) -> tuple[str, str]:
+    """A user's tenant and their own name."""
+    ((tenant, user),) = transaction.rows(_NAMES, user=user_pk)
+    return tenant, user
+
+
+def lock_user(transaction: Transaction, caller: Caller) -> None:
+    """Make one user's writes take turns, where what they write has no row of its own to lock yet."""
+    transaction.rows(select(users.c.pk).where(users.c.pk == caller.user_pk).with_for_update(key_share=True))

@@ -3,15 +3,17 @@
 import importlib.util
 import sqlite3
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 import filelock
 from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, func, make_url, select
-from sqlalchemy.exc import ArgumentError
+from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from turnkeep.domain.errors import AlreadyServedError, SetupError
+from turnkeep.store.prepared import SqliteTransaction
+from turnkeep.store.transaction import Transaction
 
 # How long a write waits for another program's lock. It is short so that a shutdown is never held up for long.
 LOCK_WAIT_SECONDS = 2
@@ -24,8 +26,8 @@ class Backend(Protocol):
     writers: int
     writes_per_commit: int
 
-    def begin(self, connection: Connection, *, write: bool) -> None:
-        """Make the transaction that has just opened a writer, or a reader of one snapshot."""
+    def begin(self, connection: Connection, *, write: bool) -> Transaction:
+        """Begin a transaction that writes, or that reads one snapshot."""
 
     def migrating(self) -> AbstractContextManager[None]:
         """Wait until no other process changes the schema, and keep it so."""
@@ -33,8 +35,11 @@ class Backend(Protocol):
     def serving(self) -> AbstractContextManager[None]:
         """Be the one process that runs turns, or raise `AlreadyServedError`. Its death frees the place."""
 
-    def scrub(self, connection: Connection) -> None:
-        """Rid the files of rows that were deleted, as far as this database allows."""
+    def keep_serving(self) -> None:
+        """Take that place again if it was lost with a connection, or raise `AlreadyServedError`."""
+
+    def scrub(self) -> bool:
+        """Rid the files of deleted rows, as far as this database allows. False if it has to be tried again."""
 
 
 class Sqlite:
@@ -43,8 +48,8 @@ class Sqlite:
     writers = 1
     writes_per_commit = 256
 
-    def __init__(self, folder: Path) -> None:
-        self._path = folder / "turnkeep.db"
+    def __init__(self, path: Path) -> None:
+        self._path = path
         self.name = str(self._path)
         self.engine = create_engine(
             "sqlite://", creator=self._connect, poolclass=NullPool, hide_parameters=True
@@ -69,8 +74,11 @@ class Sqlite:
             raise
         return connection
 
-    def begin(self, connection: Connection, *, write: bool) -> None:
-        connection.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")
+    def begin(self, connection: Connection, *, write: bool) -> Transaction:
+        connection.begin()
+        transaction = SqliteTransaction(connection)
+        transaction.command("BEGIN IMMEDIATE" if write else "BEGIN")
+        return transaction
 
     @contextmanager
     def migrating(self) -> Iterator[None]:
@@ -95,10 +103,17 @@ class Sqlite:
     def _lock(self, name: str) -> filelock.BaseFileLock:
         return filelock.FileLock(self._path.with_name(name), mode=0o600, thread_local=False)
 
-    def scrub(self, connection: Connection) -> None:
-        # Deleting zeroes the pages, but the write-ahead log still holds their older versions.
-        with connection.begin():
-            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").close()
+    def keep_serving(self) -> None:
+        """A lock on a file lasts as long as the process."""
+
+    def scrub(self) -> bool:
+        # Deleting zeroes the pages, but the write-ahead log still holds their older versions. Emptying it waits
+        # for readers and holds up writers meanwhile, so it soon gives way to a long reader, such as a backup.
+        with suppress(sqlite3.Error), closing(self._connect()) as connection:
+            connection.execute("PRAGMA busy_timeout = 100")
+            busy, *_ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+            return not busy
+        return False
 
 
 class Postgres:
@@ -107,7 +122,16 @@ class Postgres:
     writers = 4
     writes_per_commit = 1
 
+    _READ = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"
+    _WRITE = f"SET LOCAL lock_timeout = '{LOCK_WAIT_SECONDS}s'"
     _MIGRATING, _SERVING = 0x7475726E_00000001, 0x7475726E_00000002
+    # Without these, a connection to a machine that has vanished hangs for hours.
+    _TIMEOUTS: ClassVar = {
+        "connect_timeout": 5,
+        "keepalives_idle": 10,
+        "keepalives_interval": 5,
+        "tcp_user_timeout": 20_000,
+    }
 
     def __init__(self, address: str) -> None:
         url = self._parse(address)
@@ -116,8 +140,10 @@ class Postgres:
             url.set(drivername="postgresql+psycopg"),
             poolclass=NullPool,
             hide_parameters=True,
-            connect_args={"connect_timeout": 5, "client_encoding": "utf8"},
+            connect_args={"client_encoding": "utf8"}
+            | {name: value for name, value in self._TIMEOUTS.items() if name not in url.query},
         )
+        self._server_lock: Connection | None = None
 
     @staticmethod
     def _parse(address: str) -> URL:
@@ -134,34 +160,51 @@ class Postgres:
             raise SetupError("PostgreSQL needs a driver. Install Turnkeep with its `postgres` extra.")
         return url
 
-    def begin(self, connection: Connection, *, write: bool) -> None:
-        if write:
-            connection.exec_driver_sql(f"SET LOCAL lock_timeout = '{LOCK_WAIT_SECONDS}s'")
-        else:
-            connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+    def begin(self, connection: Connection, *, write: bool) -> Transaction:
+        transaction = Transaction(connection)
+        opening = self._WRITE if write else self._READ
+        try:
+            transaction.command(opening)
+        except DBAPIError as error:
+            if not error.connection_invalidated:
+                raise
+            # The connection died while it was idle. Nothing has run on it, so a new one can take its place.
+            connection.rollback()
+            transaction.command(opening)
+        return transaction
 
     @contextmanager
     def migrating(self) -> Iterator[None]:
-        with self._lock_holder() as connection:
+        with closing(self._lock_holder()) as connection:
             connection.execute(select(func.pg_advisory_lock(self._MIGRATING)))
             yield
 
     @contextmanager
     def serving(self) -> Iterator[None]:
-        with self._lock_holder() as connection:
-            if not connection.scalar(select(func.pg_try_advisory_lock(self._SERVING))):
-                raise AlreadyServedError(f"Another Turnkeep server is using {self.name}. Stop it first.")
+        with closing(self._lock_holder()) as connection:
+            self._claim(connection)
+            self._server_lock = connection
             yield
 
-    @contextmanager
-    def _lock_holder(self) -> Iterator[Connection]:
-        connection = self.engine.connect().execution_options(isolation_level="AUTOCOMMIT")
-        try:
-            yield connection
-        finally:
-            # Dropping the connection frees its locks, and works even if the database went away meanwhile.
-            connection.invalidate()
-            connection.close()
+    def keep_serving(self) -> None:
+        if (connection := self._server_lock) is None:
+            return
+        # A holder may take its lock again, so one call both checks it and, on a new connection, renews it.
+        for _ in range(2):
+            with suppress(DBAPIError):
+                self._claim(connection)
+                return
 
-    def scrub(self, connection: Connection) -> None:
-        """Nothing to do: the database's own vacuum reclaims deleted rows."""
+    def _claim(self, connection: Connection) -> None:
+        with connection.begin():
+            claimed = connection.scalar(select(func.pg_try_advisory_lock(self._SERVING)))
+        if not claimed:
+            raise AlreadyServedError(f"Another Turnkeep server is using {self.name}. Stop it first.")
+
+    def _lock_holder(self) -> Connection:
+        """There is no pool, so closing it frees its locks."""
+        return self.engine.execution_options(isolation_level="AUTOCOMMIT").connect()
+
+    def scrub(self) -> bool:
+        """The database's own vacuum reclaims deleted rows."""
+        return True

@@ -4,25 +4,29 @@ import asyncio
 import logging
 import queue
 import threading
+import time
 from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import ExitStack, asynccontextmanager, contextmanager, nullcontext
+from contextlib import ExitStack, asynccontextmanager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from sqlalchemy import Connection, select
 from sqlalchemy.exc import DBAPIError, InterfaceError, InternalError, OperationalError
 
-from turnkeep.domain.errors import SetupError, UnavailableError
+from turnkeep.domain.errors import AlreadyServedError, SetupError, UnavailableError
 from turnkeep.folder import DataFolder
 from turnkeep.settings import Settings
 from turnkeep.store.backends import Backend, Postgres, Sqlite
+from turnkeep.store.journal import Change
 from turnkeep.store.migrations import migrate
-from turnkeep.store.transaction import Change, Transaction
+from turnkeep.store.transaction import Transaction
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 _READERS = 4
+_CHECK_SECONDS = 3
+_UPKEEP_SECONDS = 1
 _OUTAGES = (OperationalError, InterfaceError, InternalError)
 
 logger = logging.getLogger(__name__)
@@ -37,17 +41,22 @@ class _Job:
     changes: list[Change] = field(default_factory=list)
 
 
+_Jobs = queue.SimpleQueue[_Job | None]
+
+
 class Database:
     """`read` and `write` take a plain function of a `Transaction`, and run it whole or not at all."""
 
-    def __init__(self, backend: Backend) -> None:
+    def __init__(self, backend: Backend, loop: asyncio.AbstractEventLoop) -> None:
+        self.superseded: AlreadyServedError | None = None
+        """Set if another server took the database while this one was cut off from it."""
         self._backend = backend
-        self._loop = asyncio.get_running_loop()
+        self._loop = loop
         self._listeners: list[Callable[[Change], None]] = []
-        self._reads: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
-        self._writes: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
-        self._threads: list[threading.Thread] = []
-        self._closed = False
+        self._reads: _Jobs = queue.SimpleQueue()
+        self._writes: _Jobs = queue.SimpleQueue()
+        self._closed = threading.Event()
+        self._scrub_owed = False
 
     def listen(self, listener: Callable[[Change], None]) -> None:
         """Hear of each change to a session once it is committed, even if its writer no longer waits."""
@@ -74,33 +83,44 @@ class Database:
         return await self._submit(self._writes, lambda transaction: work(transaction, *args, **kwargs))
 
     async def check(self) -> None:
-        """Raise `UnavailableError` unless the database answers."""
-        await self.read(lambda transaction: transaction.value(select(1)))
+        """Raise `UnavailableError` unless the database answers soon."""
+        try:
+            await asyncio.wait_for(
+                self.read(lambda transaction: transaction.value(select(1))), _CHECK_SECONDS
+            )
+        except TimeoutError:
+            raise _unavailable() from None
 
-    def _submit(
-        self, jobs: queue.SimpleQueue[_Job | None], work: Callable[[Transaction], Result]
-    ) -> asyncio.Future[Result]:
-        if self._closed:
-            raise UnavailableError("shutting_down", "The server is shutting down. Try again in a moment.")
+    @contextmanager
+    def working(self) -> Iterator[None]:
+        """Run the threads. Entering and leaving both block."""
+        jobs = [lambda: self._work(write=False)] * _READERS + [
+            lambda: self._work(write=True)
+        ] * self._backend.writers
+        threads = [
+            threading.Thread(target=job, name="database", daemon=True) for job in (*jobs, self._keep_up)
+        ]
+        for thread in threads:
+            thread.start()
+        try:
+            yield
+        finally:
+            self._closed.set()
+            self._reads.put(None)
+            self._writes.put(None)
+            # A thread that hangs on a database that has vanished must not keep the process alive.
+            deadline = time.monotonic() + 1
+            for thread in threads:
+                thread.join(timeout=max(deadline - time.monotonic(), 0))
+
+    def _submit(self, jobs: _Jobs, work: Callable[[Transaction], Result]) -> asyncio.Future[Result]:
+        if self._closed.is_set():
+            raise UnavailableError.shutting_down()
         job = _Job(work, self._loop.create_future())
         jobs.put(job)
         return job.future
 
-    def _start(self) -> None:
-        for write in [False] * _READERS + [True] * self._backend.writers:
-            thread = threading.Thread(target=self._work, args=(write,), name="database", daemon=True)
-            thread.start()
-            self._threads.append(thread)
-
-    def _stop(self) -> None:
-        self._closed = True
-        self._reads.put(None)
-        self._writes.put(None)
-        for thread in self._threads:
-            # A thread that hangs on a database that has vanished must not keep the process alive.
-            thread.join(timeout=1 / len(self._threads))
-
-    def _work(self, write: bool) -> None:
+    def _work(self, *, write: bool) -> None:
         jobs, most = (self._writes, self._backend.writes_per_commit) if write else (self._reads, 1)
         connection = None
         while batch := _take(jobs, most):
@@ -109,28 +129,27 @@ class Database:
                 self._commit(connection, batch, write=write)
             except Exception as error:
                 _fail(batch, error)
-            self._loop.call_soon_threadsafe(self._deliver, batch)
+
+            if any(change.erased for job in batch for change in job.changes):
+                self._scrub()
+            # The loop may have closed while a job hung.
+            with suppress(RuntimeError):
+                self._loop.call_soon_threadsafe(self._deliver, batch)
 
         if connection is not None:
             connection.close()
 
     def _commit(self, connection: Connection, batch: list[_Job], *, write: bool) -> None:
-        with connection.begin():
-            self._backend.begin(connection, write=write)
-            for job in batch:
-                with _savepoint(connection, job) if len(batch) > 1 else nullcontext():
-                    transaction = Transaction(connection)
-                    job.result = job.work(transaction)
-                    job.changes = transaction.changes
-
-        if any(change.erased for job in batch for change in job.changes):
-            self._scrub(connection)
-
-    def _scrub(self, connection: Connection) -> None:
         try:
-            self._backend.scrub(connection)
-        except _OUTAGES as error:
-            logger.warning("Deleted rows may stay in the database's log for a while: %s", error.orig)
+            transaction = self._backend.begin(connection, write=write)
+            for job in batch:
+                transaction.changes = job.changes
+                with _savepoint(transaction, job) if len(batch) > 1 else nullcontext():
+                    job.result = job.work(transaction)
+            connection.commit()
+        except BaseException:
+            connection.rollback()
+            raise
 
     def _deliver(self, batch: list[_Job]) -> None:
         for job in batch:
@@ -145,8 +164,22 @@ class Database:
                 for listener in self._listeners:
                     listener(change)
 
+    def _scrub(self) -> None:
+        self._scrub_owed = False
+        if not self._backend.scrub():
+            self._scrub_owed = True
 
-def _take(jobs: queue.SimpleQueue[_Job | None], most: int) -> list[_Job]:
+    def _keep_up(self) -> None:
+        while not self._closed.wait(_UPKEEP_SECONDS):
+            if self._scrub_owed:
+                self._scrub()
+            try:
+                self._backend.keep_serving()
+            except AlreadyServedError as error:
+                self.superseded = error
+
+
+def _take(jobs: _Jobs, most: int) -> list[_Job]:
     """Wait for a job, and take those behind it too. An empty batch means that the database has closed."""
     batch: list[_Job] = []
     while not batch or (len(batch) < most and not jobs.empty()):
@@ -159,17 +192,17 @@ def _take(jobs: queue.SimpleQueue[_Job | None], most: int) -> list[_Job]:
 
 
 @contextmanager
-def _savepoint(connection: Connection, job: _Job) -> Iterator[None]:
+def _savepoint(transaction: Transaction, job: _Job) -> Iterator[None]:
     """Let one job fail without taking along the others in its commit."""
-    connection.exec_driver_sql("SAVEPOINT job")
+    transaction.command("SAVEPOINT job")
     try:
         yield
     except _OUTAGES:
         raise
     except Exception as error:
-        job.error = error
-        connection.exec_driver_sql("ROLLBACK TO job")
-    connection.exec_driver_sql("RELEASE job")
+        job.error, job.changes = error, []
+        transaction.command("ROLLBACK TO job")
+    transaction.command("RELEASE job")
 
 
 def _fail(batch: list[_Job], error: Exception) -> None:
@@ -193,19 +226,16 @@ async def open_database(settings: Settings, *, serving: bool) -> AsyncIterator[D
     """Open and migrate the database. Only one process at a time may open it for `serving`."""
     held = ExitStack()
     try:
-        backend = await asyncio.to_thread(_prepare, settings, held, serving)
-        database = Database(backend)
-        held.callback(database._stop)
-        await asyncio.to_thread(database._start)
-        yield database
+        yield await asyncio.to_thread(_open, settings, asyncio.get_running_loop(), held, serving)
     finally:
         await asyncio.to_thread(held.close)
 
 
-def _prepare(settings: Settings, held: ExitStack, serving: bool) -> Backend:
-    DataFolder(settings.data_dir).create()
+def _open(settings: Settings, loop: asyncio.AbstractEventLoop, held: ExitStack, serving: bool) -> Database:
+    folder = DataFolder(settings.data_dir)
+    folder.create()
     url = settings.database_url
-    backend = Postgres(url.get_secret_value()) if url else Sqlite(settings.data_dir)
+    backend = Postgres(url.get_secret_value()) if url else Sqlite(folder.database)
     try:
         if serving:
             held.enter_context(backend.serving())
@@ -214,4 +244,7 @@ def _prepare(settings: Settings, held: ExitStack, serving: bool) -> Backend:
         raise SetupError(f"Cannot open the database {backend.name}: {error.orig}") from None
     except OSError as error:
         raise SetupError(f"Cannot open the database {backend.name}: {error.strerror}.") from None
-    return backend
+
+    database = Database(backend, loop)
+    held.enter_context(database.working())
+    return database

@@ -1,21 +1,32 @@
 """Queries on the event log."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Sequence
+from itertools import starmap
 
-from sqlalchemy import bindparam, delete, insert, select, update
+from sqlalchemy import bindparam, case, delete, func, insert, select, update
 
-from turnkeep.domain.log import Entry, Transcript
-from turnkeep.store.schema import events
+from turnkeep.domain.log import Entry
+from turnkeep.domain.transcript import Transcript
+from turnkeep.store.schema import events, turns
 from turnkeep.store.sessions import SessionRecord
 from turnkeep.store.transaction import Transaction
 
+_TURNS_PER_QUERY = 500
+# What a reader who is behind holds in memory at a time.
+_PAGE_ENTRIES = 200
+_PAGE_CHARACTERS = 100_000
+
 _SELECT = select(*events.c[Entry._fields]).where(events.c.owner_pk == bindparam("owner"))
+# An event that shows a turn is as large as its prompt. Its completion was weighed as deltas, just before.
+_PROMPT_SIZE = select(func.length(turns.c.prompt)).where(turns.c.pk == events.c.turn_pk).scalar_subquery()
+_SIZE = case((events.c.type.like("turn.%"), _PROMPT_SIZE), else_=func.coalesce(func.length(events.c.text), 0))
 _AFTER = (
     _SELECT.where(events.c.cursor > bindparam("after")).order_by(events.c.cursor).limit(bindparam("limit"))
 )
-_OF_SESSION = _AFTER.where(events.c.session_pk == bindparam("session"))
-_OF_TURN = _AFTER.where(events.c.turn_pk == bindparam("turn"))
+_OF_SESSION = _AFTER.where(events.c.session_pk == bindparam("scope"))
+_OF_TURN = _AFTER.where(events.c.turn_pk == bindparam("scope"))
+_SIZES = {query: query.with_only_columns(_SIZE) for query in (_OF_SESSION, _OF_TURN)}
 _SAID = _SELECT.where(events.c.type.not_like("turn.%")).order_by(events.c.turn_pk, events.c.cursor)
 _SAID_IN_TURN = _SAID.where(events.c.turn_pk == bindparam("turn"))
 _SAID_IN_TURNS = _SAID.where(events.c.turn_pk.in_(bindparam("turns", expanding=True)))
@@ -35,12 +46,19 @@ _FREEZE = update(events).where(
 
 
 def after(
-    transaction: Transaction, session: SessionRecord, cursor: int, *, turn_pk: int | None, limit: int
-) -> list[Entry]:
-    """The first entries that end after `cursor`: the session's, or those of one turn."""
-    query, scope = (_OF_TURN, {"turn": turn_pk}) if turn_pk else (_OF_SESSION, {"session": session.pk})
-    rows = transaction.rows(query, owner=session.owner_pk, after=cursor, limit=limit, **scope)
-    return [Entry(*row) for row in rows]
+    transaction: Transaction, session: SessionRecord, cursor: int, *, turn_pk: int | None
+) -> tuple[list[Entry], bool]:
+    """A page of the entries that end after `cursor`, the session's or one turn's, and whether more may follow."""
+    query, scope = (_OF_TURN, turn_pk) if turn_pk else (_OF_SESSION, session.pk)
+    place = {"owner": session.owner_pk, "scope": scope, "after": cursor}
+
+    count = characters = 0
+    with transaction.scanning(_SIZES[query], **place, limit=_PAGE_ENTRIES) as sizes:
+        while characters < _PAGE_CHARACTERS and (size := next(sizes, None)):
+            count, characters = count + 1, characters + size[0]
+
+    entries = [Entry(*row) for row in transaction.rows(query, **place, limit=count)]
+    return entries, count == _PAGE_ENTRIES or characters >= _PAGE_CHARACTERS
 
 
 def said_in(transaction: Transaction, session: SessionRecord, turn_pk: int) -> list[Entry]:
@@ -48,15 +66,18 @@ def said_in(transaction: Transaction, session: SessionRecord, turn_pk: int) -> l
     return [Entry(*row) for row in transaction.rows(_SAID_IN_TURN, owner=session.owner_pk, turn=turn_pk)]
 
 
+def transcript(transaction: Transaction, session: SessionRecord, turn_pk: int) -> Transcript:
+    return Transcript(said_in(transaction, session, turn_pk))
+
+
 def transcripts(
-    transaction: Transaction, session: SessionRecord, turn_pks: Collection[int]
+    transaction: Transaction, session: SessionRecord, turn_pks: Sequence[int]
 ) -> dict[int, Transcript]:
     entries: defaultdict[int | None, list[Entry]] = defaultdict(list)
-    for row in (
-        transaction.rows(_SAID_IN_TURNS, owner=session.owner_pk, turns=list(turn_pks)) if turn_pks else []
-    ):
-        entry = Entry(*row)
-        entries[entry.turn_pk].append(entry)
+    for start in range(0, len(turn_pks), _TURNS_PER_QUERY):
+        some = turn_pks[start : start + _TURNS_PER_QUERY]
+        for entry in starmap(Entry, transaction.rows(_SAID_IN_TURNS, owner=session.owner_pk, turns=some)):
+            entries[entry.turn_pk].append(entry)
     return {pk: Transcript(entries[pk]) for pk in turn_pks}
 
 

@@ -1,17 +1,19 @@
 """The only way to write to a session: lock its row, take cursors under the lock, and announce the change."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
 from turnkeep.domain.events import Event
 from turnkeep.domain.identity import Caller
-from turnkeep.domain.log import Entry, Transcript, merge_deltas, width
+from turnkeep.domain.log import Entry, merge_deltas, width
 from turnkeep.domain.sessions import Session
+from turnkeep.domain.transcript import Transcript
 from turnkeep.store import events, sessions, views
 from turnkeep.store.sessions import SessionRecord
-from turnkeep.store.transaction import Attempt, Change, Transaction
+from turnkeep.store.transaction import Attempt, Transaction
 from turnkeep.store.turns import TurnRecord
 
 # Stored runs of text stop growing here, which bounds the memory that one page of replay takes.
@@ -20,6 +22,18 @@ _RUN_CHARACTERS = 16_000
 
 class StaleAttemptError(Exception):
     """The turn was stopped, deleted or taken over, so this attempt may write nothing more."""
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """What one write did to one session. The rest of the server hears of it once it is committed."""
+
+    session: SessionRecord
+    after: int
+    """The session's cursor before the write."""
+    events: Sequence[Event]
+    begun: Attempt | None
+    erased: bool
 
 
 class Journal:
@@ -69,8 +83,8 @@ class Journal:
     def tidy(self, turn: TurnRecord) -> Transcript:
         """Fold the turn's many small deltas into a few rows, and return all that it has said."""
         stored = events.said_in(self.transaction, self.session, turn.pk)
-        unsaved = [each for each in self._unsaved if each.turn_pk == turn.pk and each.message is not None]
-        others = [each for each in self._unsaved if each.turn_pk != turn.pk or each.message is None]
+        unsaved = [each for each in self._unsaved if each.turn_pk == turn.pk]
+        others = [each for each in self._unsaved if each.turn_pk != turn.pk]
         merged = merge_deltas(stored + unsaved, limit=_RUN_CHARACTERS)
 
         stored_spans = {(entry.start, entry.cursor) for entry in stored}
@@ -87,9 +101,7 @@ class Journal:
     def _change(self) -> Change:
         session = self.session
         begun = session.attempt if session.fence != self._fence_before else None
-        return Change(
-            session.pk, session.id, self._cursor_before, self._events, session.fence, begun, self.erased
-        )
+        return Change(session, self._cursor_before, self._events, begun, self.erased)
 
 
 @contextmanager
@@ -97,6 +109,15 @@ def for_caller(transaction: Transaction, caller: Caller, session_id: UUID) -> It
     journal = Journal(transaction, sessions.get(transaction, caller, session_id, lock=True))
     yield journal
     _save(transaction, [journal])
+
+
+@contextmanager
+def for_sessions(
+    transaction: Transaction, caller: Caller, session_ids: Collection[UUID]
+) -> Iterator[list[Journal]]:
+    journals = [Journal(transaction, each) for each in sessions.lock_many(transaction, caller, session_ids)]
+    yield journals
+    _save(transaction, journals)
 
 
 @contextmanager
@@ -114,6 +135,14 @@ def for_attempt(transaction: Transaction, attempt: Attempt) -> Iterator[Journal]
         if attempt not in journals:
             raise StaleAttemptError
         yield journals[attempt]
+
+
+def session_of(transaction: Transaction, attempt: Attempt) -> SessionRecord:
+    """For reading only: it takes no lock."""
+    session = sessions.held_by(transaction, [attempt]).get(attempt)
+    if session is None:
+        raise StaleAttemptError
+    return session
 
 
 def _save(transaction: Transaction, journals: Collection[Journal]) -> None:

@@ -91,12 +91,27 @@ sessions = Table(
     Column("head_pk", Pk),
     Column("live_pk", Pk),
     Column("queued", Integer, nullable=False),
+    # The turn that a fork began from. It reaches that turn and its ancestors, wherever its head moves.
+    Column("base_pk", Pk),
+    Column("summary_pk", Pk),
+    Column("pinned", Boolean, nullable=False),
     Column("created_at", BigInteger, nullable=False),
     Column("updated_at", BigInteger, nullable=False),
+    Column("source", Text, nullable=False),
     Column("agent", Text, nullable=False),
+    Column("model", Text),
+    Column("reasoning_effort", Text),
+    Column("folder", Text),
+    Column("title_state", Text),
     Column("title", Text),
+    # The title and description, folded for matching.
+    Column("keywords", Text, nullable=False),
     Column("description", Text),
-    Index("sessions_by_recency", "owner_pk", "updated_at", "pk"),
+    Column("variables", Json),
+    # Where redo goes back to: a stack of [head_pk, summary_pk].
+    Column("redo", Json),
+    Index("sessions_by_recency", "owner_pk", "pinned", "updated_at", "pk"),
+    _partial_index("sessions_by_base", "base_pk", where="base_pk IS NOT NULL"),
     sqlite_autoincrement=True,
 )
 
@@ -119,6 +134,8 @@ turns = Table(
     Column("host_pk", Pk),
     Column("asides", Integer, nullable=False),
     Column("asides_before", BigInteger, nullable=False),
+    # The summary that its prompt began with.
+    Column("summary_pk", Pk),
     Column("attempt_count", Integer, nullable=False),
     # Crashes since the last finished step.
     Column("crashes", Integer, nullable=False),
@@ -162,4 +179,41 @@ events = Table(
     Column("data", Json),
     Column("text", Text),
     Index("events_by_turn", "turn_pk", "cursor"),
+)
+
+summaries = Table(
+    "summaries",
+    metadata,
+    Column("pk", Pk, primary_key=True),
+    Column("tenant_pk", Pk, nullable=False),
+    Column("owner_pk", Pk, nullable=False),
+    # The last turn that it replaces in a prompt, and that turn's depth.
+    Column("turn_pk", Pk, ForeignKey("turns.pk", ondelete="CASCADE"), nullable=False),
+    Column("depth", BigInteger, nullable=False),
+    # How deep its text really goes. That is less, if the model failed to write a newer one.
+    Column("covered_depth", BigInteger, nullable=False),
+    Column("text", Text, nullable=False),
+    Index("summaries_by_turn", "turn_pk"),
+    sqlite_autoincrement=True,
+)
+
+# A scan of one owner's rows, not an inverted index: such an index keeps a deleted turn's words until it is merged.
+search_entries = Table(
+    "search_entries",
+    metadata,
+    Column("turn_pk", Pk, ForeignKey("turns.pk", ondelete="CASCADE"), primary_key=True, autoincrement=False),
+    Column("tenant_pk", Pk, nullable=False),
+    Column("owner_pk", Pk, nullable=False),
+    Column("words", Text, nullable=False),
+    Index("search_entries_by_owner", "owner_pk", "turn_pk"),
+)
+
+agents = Table(
+    "agents",
+    metadata,
+    Column("owner_pk", Pk, ForeignKey("users.pk"), primary_key=True),
+    Column("id", Text, primary_key=True),
+    Column("tenant_pk", Pk, ForeignKey("tenants.pk"), nullable=False),
+    Column("definition", Json, nullable=False),
+    sqlite_with_rowid=False,
 )

@@ -2,14 +2,16 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, fields
+from typing import Any, Self
 from uuid import UUID
 
-from sqlalchemy import bindparam, delete, insert, select, update
+from sqlalchemy import ColumnElement, bindparam, delete, func, insert, select, update
 
-from turnkeep.domain import clock
+from turnkeep.domain import clock, search
 from turnkeep.domain.errors import NotFoundError
 from turnkeep.domain.identity import Caller
-from turnkeep.domain.sessions import Session
+from turnkeep.domain.messages import ReasoningEffort
+from turnkeep.domain.sessions import Session, SessionFilter, TitleState
 from turnkeep.store.schema import sessions, users
 from turnkeep.store.transaction import Attempt, Transaction
 
@@ -22,9 +24,19 @@ class SessionRecord:
     owner_pk: int
     created_at: int
     updated_at: int
+    source: str
     agent: str
+    model: str | None = None
+    reasoning_effort: ReasoningEffort | None = None
+    variables: dict[str, str] | None = None
+    folder: str | None = None
+    pinned: bool = False
     title: str | None = None
+    title_state: TitleState | None = None
     description: str | None = None
+    base_pk: int | None = None
+    summary_pk: int | None = None
+    redo: list[list[int | None]] | None = None
     cursor: int = 0
     ordinal: int = 0
     fence: int = 0
@@ -32,19 +44,32 @@ class SessionRecord:
     live_pk: int | None = None
     queued: int = 0
 
+    @classmethod
+    def new(cls, caller: Caller, session_id: UUID, **fields: Any) -> Self:
+        """A session that is not stored yet."""
+        times: dict[str, Any] = dict.fromkeys(("created_at", "updated_at"), clock.now())
+        return cls(0, session_id, caller.tenant_pk, caller.user_pk, **times | fields)
+
     @property
     def attempt(self) -> Attempt | None:
         """The only attempt that may write now."""
         if self.live_pk is None:
             return None
-        return Attempt(self.owner_pk, self.pk, self.live_pk, self.fence)
+        return Attempt(self.owner_pk, self.pk, self.id, self.live_pk, self.fence)
 
     def view(self) -> Session:
         return Session(
             id=self.id,
             title=self.title,
             description=self.description,
+            pinned=self.pinned,
+            source=self.source,
+            folder=self.folder,
             agent=self.agent,
+            model=self.model,
+            reasoning_effort=self.reasoning_effort,
+            variables=self.variables or {},
+            can_redo=bool(self.redo),
             busy=self.live_pk is not None,
             cursor=self.cursor,
             created_at=clock.to_datetime(self.created_at),
@@ -59,10 +84,12 @@ _SELECT = select(*sessions.c[tuple(_COLUMNS)])
 _OWNED = _SELECT.where(sessions.c.owner_pk == bindparam("owner"))
 _BY_ID = _OWNED.where(sessions.c.id == bindparam("session"))
 _BY_ID_LOCKED = _BY_ID.with_for_update()
+_BY_PK = _SELECT.where(sessions.c.pk == bindparam("session"))
+_BY_PK_LOCKED = _BY_PK.with_for_update()
 _BY_PKS = _SELECT.where(sessions.c.pk.in_(bindparam("sessions", expanding=True))).order_by(sessions.c.pk)
 _BY_PKS_LOCKED = _BY_PKS.with_for_update()
 _RECENT = (
-    _OWNED.order_by(sessions.c.updated_at.desc(), sessions.c.pk.desc())
+    _OWNED.order_by(sessions.c.pinned.desc(), sessions.c.updated_at.desc(), sessions.c.pk.desc())
     .limit(bindparam("limit"))
     .offset(bindparam("offset"))
 )
@@ -89,15 +116,61 @@ def held_by(
 ) -> dict[Attempt, SessionRecord]:
     """The sessions of those attempts that are still good. They are locked in order, which avoids deadlock."""
     wanted = set(attempts)
-    query = _BY_PKS_LOCKED if lock else _BY_PKS
-    rows = transaction.rows(query, sessions=[attempt.session_pk for attempt in wanted])
+    pks = [attempt.session_pk for attempt in wanted]
+    if len(pks) == 1:
+        rows = transaction.rows(_BY_PK_LOCKED if lock else _BY_PK, session=pks[0])
+    else:
+        rows = transaction.rows(_BY_PKS_LOCKED if lock else _BY_PKS, sessions=pks)
     records = (SessionRecord(*row) for row in rows)
     return {attempt: record for record in records if (attempt := record.attempt) and attempt in wanted}
 
 
-def recent(transaction: Transaction, caller: Caller, *, limit: int, offset: int) -> list[SessionRecord]:
-    rows = transaction.rows(_RECENT, owner=caller.user_pk, limit=limit, offset=offset)
+def lock_many(transaction: Transaction, caller: Caller, session_ids: Collection[UUID]) -> list[SessionRecord]:
+    """Those of these sessions that exist, locked in order."""
+    query = _OWNED.where(sessions.c.id.in_(session_ids)).order_by(sessions.c.pk).with_for_update()
+    return [SessionRecord(*row) for row in transaction.rows(query, owner=caller.user_pk)]
+
+
+def by_pks(transaction: Transaction, caller: Caller, pks: Collection[int]) -> list[SessionRecord]:
+    rows = transaction.rows(_OWNED.where(sessions.c.pk.in_(pks)), owner=caller.user_pk)
     return [SessionRecord(*row) for row in rows]
+
+
+def by_id_prefix(transaction: Transaction, caller: Caller, digits: str) -> list[SessionRecord]:
+    """At most two of the sessions whose ids begin with these hexadecimal digits."""
+    matching = sessions.c.id.between(UUID(digits.ljust(32, "0")), UUID(digits.ljust(32, "f")))
+    return [
+        SessionRecord(*row) for row in transaction.rows(_OWNED.where(matching).limit(2), owner=caller.user_pk)
+    ]
+
+
+def forks(transaction: Transaction, caller: Caller) -> list[SessionRecord]:
+    query = _OWNED.where(sessions.c.base_pk.is_not(None)).order_by(sessions.c.updated_at.desc())
+    return [SessionRecord(*row) for row in transaction.rows(query, owner=caller.user_pk)]
+
+
+def recent(
+    transaction: Transaction, caller: Caller, wanted: SessionFilter, *, limit: int, offset: int
+) -> tuple[list[SessionRecord], int]:
+    """A page of sessions, pinned ones first and then by last use, and how many there are in all."""
+    conditions = _conditions(wanted)
+    query = _RECENT.where(*conditions) if conditions else _RECENT
+    records = [
+        SessionRecord(*row)
+        for row in transaction.rows(query, owner=caller.user_pk, limit=limit, offset=offset)
+    ]
+    if not conditions:
+        return records, count(transaction, caller)
+    return records, transaction.value(
+        select(func.count()).where(sessions.c.owner_pk == caller.user_pk, *conditions)
+    )
+
+
+def _conditions(wanted: SessionFilter) -> list[ColumnElement[bool]]:
+    exact = wanted.model_dump(include={"source", "agent", "folder"}, exclude_none=True)
+    terms = search.terms(wanted.keyword) if wanted.keyword and wanted.keyword.strip() else []
+    conditions = [sessions.c[name] == value for name, value in exact.items()]
+    return conditions + [sessions.c.keywords.contains(term.strip()) for term in terms]
 
 
 def count(transaction: Transaction, caller: Caller) -> int:
@@ -106,7 +179,12 @@ def count(transaction: Transaction, caller: Caller) -> int:
 
 def add(transaction: Transaction, session: SessionRecord) -> None:
     transaction.run(_ADD_TO_COUNT, owner=session.owner_pk, added=1)
-    session.pk = transaction.value(_INSERT, **{name: getattr(session, name) for name in _COLUMNS[1:]})
+    values = {name: getattr(session, name) for name in _COLUMNS[1:]}
+    session.pk = transaction.value(_INSERT, keywords=_keywords(session), **values)
+
+
+def _keywords(session: SessionRecord) -> str:
+    return search.fold(f"{session.title or ''} {session.description or ''}")
 
 
 def save_progress(transaction: Transaction, records: Iterable[SessionRecord]) -> None:
@@ -117,9 +195,12 @@ def save_progress(transaction: Transaction, records: Iterable[SessionRecord]) ->
 def change(transaction: Transaction, session: SessionRecord, **values: object) -> None:
     for name, value in values.items():
         setattr(session, name, value)
+    if "title" in values or "description" in values:
+        values["keywords"] = _keywords(session)
     transaction.run(_UPDATE, session=session.pk, **values)
 
 
 def remove(transaction: Transaction, session: SessionRecord) -> None:
+    """This also locks the owner's row, so that one user's deletions, which may share turns, take turns."""
     transaction.run(_ADD_TO_COUNT, owner=session.owner_pk, added=-1)
     transaction.run(_DELETE, session=session.pk)

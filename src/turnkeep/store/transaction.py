@@ -1,13 +1,15 @@
-"""One unit of work on the database, and what it tells the rest of the server once it is committed."""
+"""One unit of work on the database."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from uuid import UUID
 
 from sqlalchemy import Connection, Executable
 
-from turnkeep.domain.events import Event
+if TYPE_CHECKING:
+    from turnkeep.store.journal import Change
 
 Row = Sequence[Any]
 
@@ -18,22 +20,9 @@ class Attempt:
 
     owner_pk: int
     session_pk: int
+    session_id: UUID
     turn_pk: int
     fence: int
-
-
-@dataclass(frozen=True, slots=True)
-class Change:
-    """What one write did to one session."""
-
-    session_pk: int
-    session_id: UUID
-    after: int
-    """The session's cursor before the write."""
-    events: Sequence[Event]
-    fence: int
-    begun: Attempt | None
-    erased: bool
 
 
 class Transaction:
@@ -41,18 +30,32 @@ class Transaction:
         self._connection = connection
         self.changes: list[Change] = []
 
+    def command(self, sql: str) -> None:
+        self._connection.exec_driver_sql(sql)
+
     def rows(self, query: Executable, /, **parameters: object) -> Sequence[Row]:
         return self._connection.execute(query, parameters).all()
 
     def row(self, query: Executable, /, **parameters: object) -> Row | None:
-        return self._connection.execute(query, parameters).first()
+        return next(iter(self.rows(query, **parameters)), None)
 
     def value(self, query: Executable, /, **parameters: object) -> Any:
-        return self._connection.scalar(query, parameters)
+        row = self.row(query, **parameters)
+        return row[0] if row else None
+
+    @contextmanager
+    def scanning(self, query: Executable, /, **parameters: object) -> Iterator[Iterator[Row]]:
+        """For a reader that may stop early."""
+        with self._connection.execute(query, parameters) as result:
+            yield iter(result)
 
     def run(self, statement: Executable, /, **parameters: object) -> int:
         """Returns the number of rows that it changed."""
         return self._connection.execute(statement, parameters).rowcount
+
+    def insert_each(self, statement: Executable, parameters: Sequence[Mapping[str, object]]) -> list[Any]:
+        """Returns what the statement returns for each row, in order."""
+        return list(self._connection.scalars(statement, parameters)) if parameters else []
 
     def run_each(self, statement: Executable, parameters: Sequence[Mapping[str, object]]) -> None:
         if parameters:

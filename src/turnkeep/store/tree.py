@@ -8,9 +8,22 @@ after its *host*, the turn that was live at the time, and only in its own sessio
 that it hosts and those that its session lists before it, so its place in the list is known without a scan.
 """
 
+from bisect import bisect_left
+from typing import NamedTuple
 from uuid import UUID
 
-from sqlalchemy import CTE, BigInteger, ColumnElement, FromClause, bindparam, case, select
+from sqlalchemy import (
+    CTE,
+    BigInteger,
+    ColumnElement,
+    FromClause,
+    bindparam,
+    case,
+    exists,
+    func,
+    literal,
+    select,
+)
 
 from turnkeep.domain.errors import NotFoundError
 from turnkeep.store import turns as turn_store
@@ -51,21 +64,83 @@ def _walk() -> CTE:
 _WALK = _walk()
 _PKS = select(_WALK.c.pk).where(_WALK.c.place <= _last)
 _TURNS = turn_store.SELECT.where(turns.c.pk.in_(_PKS)).order_by(turns.c.depth)
+_PAST = select(*turns.c["pk", "depth", "prompt", "error"]).where(turns.c.pk.in_(_PKS)).order_by(turns.c.depth)
 _ASIDES = turn_store.SELECT.where(
     turns.c.session_pk == bindparam("session"), turns.c.host_pk.in_(bindparam("hosts", expanding=True))
 ).order_by(turns.c.ordinal)
 
 
-def find(transaction: Transaction, session: SessionRecord, turn_id: UUID) -> TurnRecord:
-    """A turn that the session reaches."""
-    turn = turn_store.by_id(transaction, session, turn_id)
-    if turn is None or turn.session_pk != session.pk:
-        raise NotFoundError("turn", turn_id)
+class PastTurn(NamedTuple):
+    """The little of a turn that a prompt needs."""
+
+    pk: int
+    depth: int
+    prompt: str
+    error: dict[str, str] | None
+
+
+def find(transaction: Transaction, session: SessionRecord, name: UUID | int) -> TurnRecord:
+    """A turn that the session reaches, by its id or its ordinal."""
+    if isinstance(name, UUID):
+        turn = turn_store.by_id(transaction, session, name)
+    else:
+        turn = turn_store.by_ordinal(transaction, session, name) or _inherited(transaction, session, name)
+
+    if turn is None or not reaches(transaction, session, turn):
+        raise NotFoundError("turn", name)
     return turn
+
+
+def _inherited(transaction: Transaction, session: SessionRecord, ordinal: int) -> TurnRecord | None:
+    if session.base_pk is None:
+        return None
+    base = turn_store.get(transaction, session, session.base_pk)
+
+    def at(depth: int) -> TurnRecord:
+        return ancestors(transaction, session, base, first=depth, last=depth)[0]
+
+    # Ordinals rise with depth.
+    turn = at(bisect_left(range(1, base.depth), ordinal, key=lambda depth: at(depth).ordinal) + 1)
+    return turn if turn.ordinal == ordinal else None
+
+
+def reaches(transaction: Transaction, session: SessionRecord, turn: TurnRecord) -> bool:
+    return turn.session_pk == session.pk or leads_to(transaction, turn, session.base_pk)
+
+
+def leads_to(transaction: Transaction, turn: TurnRecord, end_pk: int | None) -> bool:
+    """Whether `turn` is the turn `end_pk`, or one of its ancestors."""
+    return end_pk is not None and turn.has_started and _pk_at(transaction, end_pk, turn.depth) == turn.pk
+
+
+def tips(
+    transaction: Transaction, session: SessionRecord, *, limit: int, offset: int
+) -> tuple[list[TurnRecord], int]:
+    """The last turn of each of the session's branches, newest first, and how many there are."""
+    child = turns.alias("child")
+    own = select(turns.c.pk).where(turns.c.session_pk == session.pk, turns.c.depth > 0)
+    is_tip = (
+        turns.c.pk.in_(own.union_all(select(literal(session.base_pk or 0, BigInteger)))),
+        ~exists().where(child.c.parent_pk == turns.c.pk, child.c.session_pk == session.pk),
+    )
+    query = turn_store.SELECT.where(*is_tip).order_by(turns.c.ordinal.desc()).limit(limit).offset(offset)
+    records = [TurnRecord(*row) for row in transaction.rows(query, owner=session.owner_pk)]
+    return records, transaction.value(select(func.count()).select_from(turns).where(*is_tip))
 
 
 def head(transaction: Transaction, session: SessionRecord) -> TurnRecord | None:
     return turn_store.get(transaction, session, session.head_pk) if session.head_pk else None
+
+
+def latest(transaction: Transaction, session: SessionRecord, count: int) -> list[TurnRecord]:
+    """The last `count` turns of the current history, oldest first."""
+    last = head(transaction, session) if count else None
+    if last is None:
+        return []
+    return [
+        *ancestors(transaction, session, last, first=max(last.depth - count + 1, 1), last=last.depth - 1),
+        last,
+    ]
 
 
 def place_under(transaction: Transaction, parent: TurnRecord | None, turn: TurnRecord) -> dict[str, object]:
@@ -78,9 +153,21 @@ def place_under(transaction: Transaction, parent: TurnRecord | None, turn: TurnR
     return {
         "parent_pk": parent.pk,
         "depth": depth,
-        "skip_pk": _ancestor_at(transaction, parent, depth & (depth - 1)),
+        "skip_pk": _ancestor_at(transaction, parent, shortcut_depth(depth)),
         "asides_before": parent.asides_before + parent.asides if same_session else 0,
     }
+
+
+def shortcut_depth(depth: int) -> int:
+    return depth & (depth - 1)
+
+
+def past(transaction: Transaction, turn: TurnRecord, *, first: int, last: int) -> list[PastTurn]:
+    """As `ancestors`, but much lighter."""
+    if last < first:
+        return []
+    rows = transaction.rows(_PAST, session=_NO_SESSION, start=turn.pk, first=first - 1, last=last - 1)
+    return [PastTurn(*row) for row in rows]
 
 
 def ancestors(
@@ -96,23 +183,21 @@ def ancestors(
 
 
 def page(
-    transaction: Transaction, session: SessionRecord, *, limit: int, offset: int
+    transaction: Transaction, session: SessionRecord, latest: TurnRecord | None, *, limit: int, offset: int
 ) -> tuple[list[TurnRecord], int]:
-    """Part of the session's list, and its full length. The list is the current history, then the queue."""
-    latest = head(transaction, session)
+    """Part of a list, and its full length. It is the history through `latest`; if that is live, the queue too."""
     length = _listed_through(session, latest) if latest else 0
+    queue = turn_store.queued(transaction, session) if latest and latest.pk == session.live_pk else []
 
-    found = _history_page(transaction, session, limit, offset) if offset < length else []
-    if len(found) < limit:
-        found += turn_store.queued(transaction, session)[max(offset - length, 0) :]
-    return found[:limit], length + session.queued
+    found = _history_page(transaction, session, latest, limit, offset) if latest and offset < length else []
+    return (found + queue[max(offset - length, 0) :])[:limit], length + len(queue)
 
 
 def _history_page(
-    transaction: Transaction, session: SessionRecord, limit: int, offset: int
+    transaction: Transaction, session: SessionRecord, latest: TurnRecord, limit: int, offset: int
 ) -> list[TurnRecord]:
     scope = {"owner": session.owner_pk, "session": session.pk}
-    rows = transaction.rows(_TURNS, **scope, start=session.head_pk, first=offset, last=offset + limit - 1)
+    rows = transaction.rows(_TURNS, **scope, start=latest.pk, first=offset, last=offset + limit - 1)
     started = [TurnRecord(*row) for row in rows]
 
     listed = {turn.pk: [turn] for turn in started}
@@ -132,9 +217,13 @@ def _listed_through(session: SessionRecord, turn: TurnRecord) -> int:
 
 
 def _ancestor_at(transaction: Transaction, turn: TurnRecord, depth: int) -> int | None:
-    if depth == 0 or depth > turn.depth:
+    if depth == 0:
         return None
-    if depth == turn.depth:
-        return turn.pk
-    pk: int = transaction.value(_PKS, session=_NO_SESSION, start=turn.pk, first=depth - 1, last=depth - 1)
+    return turn.pk if depth == turn.depth else _pk_at(transaction, turn.pk, depth)
+
+
+def _pk_at(transaction: Transaction, start_pk: int, depth: int) -> int | None:
+    pk: int | None = transaction.value(
+        _PKS, session=_NO_SESSION, start=start_pk, first=depth - 1, last=depth - 1
+    )
     return pk

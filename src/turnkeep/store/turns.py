@@ -1,12 +1,13 @@
 """Queries on single turns and on a session's queue. `tree.py` has those that walk history."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import bindparam, delete, insert, select, text, update
+from sqlalchemy import bindparam, insert, select, text, update
 
+from turnkeep.domain.messages import Usage
 from turnkeep.domain.turns import Delivery, Status
 from turnkeep.store.schema import sessions, turns
 from turnkeep.store.sessions import SessionRecord
@@ -32,6 +33,7 @@ class TurnRecord:
     host_pk: int | None = None
     asides: int = 0
     asides_before: int = 0
+    summary_pk: int | None = None
     attempt_count: int = 0
     crashes: int = 0
     released: bool = False
@@ -44,6 +46,18 @@ class TurnRecord:
     # The public ids behind `parent_pk` and `host_pk`. They are looked up, not stored.
     parent_id: UUID | None = None
     host_id: UUID | None = None
+
+    def after_step(self, usage: Usage) -> dict[str, object]:
+        """The columns that change when a step has finished."""
+        return {
+            "crashes": 0,
+            "tokens_in": self.tokens_in + usage.tokens_in,
+            "tokens_out": self.tokens_out + usage.tokens_out,
+        }
+
+    @property
+    def has_started(self) -> bool:
+        return self.depth > 0
 
 
 _COLUMNS = [field.name for field in fields(TurnRecord) if field.name in turns.c]
@@ -63,13 +77,12 @@ _BY_IDEMPOTENCY = _OWN.where(turns.c.idempotency_digest == bindparam("digest"))
 # A partial index is only used if the query spells out its condition.
 _QUEUED = _OWN.where(text("turns.status = 'queued'")).order_by(turns.c.ordinal)
 _RUNNING = (
-    select(sessions.c.owner_pk, sessions.c.pk, turns.c.pk, sessions.c.fence)
+    select(sessions.c.owner_pk, sessions.c.pk, sessions.c.id, turns.c.pk, sessions.c.fence)
     .join_from(turns, sessions, sessions.c.pk == turns.c.session_pk)
     .where(text("turns.status IN ('running', 'waiting')"), turns.c.status == "running")
 )
 _INSERT = insert(turns).returning(turns.c.pk)
 _UPDATE = update(turns).where(turns.c.pk == bindparam("turn"))
-_DELETE_OWN = delete(turns).where(turns.c.session_pk == bindparam("session"))
 
 
 def get(transaction: Transaction, session: SessionRecord, pk: int) -> TurnRecord:
@@ -93,19 +106,41 @@ def by_idempotency(transaction: Transaction, session: SessionRecord, digest: byt
     return TurnRecord(*row) if row else None
 
 
+def by_ordinal(transaction: Transaction, session: SessionRecord, ordinal: int) -> TurnRecord | None:
+    query = _OWN.where(turns.c.host_pk.is_(None), turns.c.ordinal == ordinal)
+    row = transaction.row(query, owner=session.owner_pk, session=session.pk)
+    return TurnRecord(*row) if row else None
+
+
+def own(transaction: Transaction, session: SessionRecord) -> list[TurnRecord]:
+    rows = transaction.rows(_OWN.order_by(turns.c.ordinal), owner=session.owner_pk, session=session.pk)
+    return [TurnRecord(*row) for row in rows]
+
+
 def queued(transaction: Transaction, session: SessionRecord) -> list[TurnRecord]:
     rows = transaction.rows(_QUEUED, owner=session.owner_pk, session=session.pk) if session.queued else []
     return [TurnRecord(*row) for row in rows]
 
 
 def running_attempts(transaction: Transaction) -> list[Attempt]:
-    """For recovery, which acts for every owner. It reads numbers only, and nothing that anyone wrote."""
+    """For recovery, which acts for every owner. It reads only ids, and nothing that anyone wrote."""
     return [Attempt(*row) for row in transaction.rows(_RUNNING)]
 
 
 def add(transaction: Transaction, session: SessionRecord, turn: TurnRecord) -> None:
-    values = {name: getattr(turn, name) for name in _COLUMNS[1:]}
-    turn.pk = transaction.value(_INSERT, tenant_pk=session.tenant_pk, owner_pk=session.owner_pk, **values)
+    turn.pk = transaction.value(_INSERT, **_values(session, turn))
+
+
+def add_many(transaction: Transaction, session: SessionRecord, records: Sequence[TurnRecord]) -> None:
+    statement = insert(turns).returning(turns.c.pk, sort_by_parameter_order=True)
+    pks = transaction.insert_each(statement, [_values(session, turn) for turn in records])
+    for turn, pk in zip(records, pks, strict=True):
+        turn.pk = pk
+
+
+def _values(session: SessionRecord, turn: TurnRecord) -> dict[str, Any]:
+    owner = {"tenant_pk": session.tenant_pk, "owner_pk": session.owner_pk}
+    return owner | {name: getattr(turn, name) for name in _COLUMNS[1:]}
 
 
 def change(transaction: Transaction, turn: TurnRecord, **values: object) -> None:
@@ -114,5 +149,7 @@ def change(transaction: Transaction, turn: TurnRecord, **values: object) -> None
     transaction.run(_UPDATE, turn=turn.pk, **values)
 
 
-def remove_own(transaction: Transaction, session: SessionRecord) -> None:
-    transaction.run(_DELETE_OWN, session=session.pk)
+def save_many(transaction: Transaction, records: Sequence[TurnRecord], *columns: str) -> None:
+    transaction.run_each(
+        _UPDATE, [{"turn": turn.pk} | {name: getattr(turn, name) for name in columns} for turn in records]
+    )

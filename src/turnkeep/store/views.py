@@ -11,7 +11,9 @@ from pydantic import TypeAdapter
 
 from turnkeep.domain import clock
 from turnkeep.domain.events import Event
-from turnkeep.domain.log import Entry, Transcript, message_id
+from turnkeep.domain.log import Entry, message_id
+from turnkeep.domain.messages import parse_arguments
+from turnkeep.domain.transcript import Transcript
 from turnkeep.domain.turns import Turn
 from turnkeep.store import events, turns
 from turnkeep.store.sessions import SessionRecord
@@ -26,7 +28,7 @@ def turn_view(session: SessionRecord, turn: TurnRecord, transcript: Transcript |
 
 
 def turn_views(transaction: Transaction, session: SessionRecord, records: Sequence[TurnRecord]) -> list[Turn]:
-    transcripts = events.transcripts(transaction, session, [turn.pk for turn in records if turn.depth])
+    transcripts = events.transcripts(transaction, session, [turn.pk for turn in records if turn.has_started])
     return [turn_view(session, turn, transcripts.get(turn.pk)) for turn in records]
 
 
@@ -49,6 +51,11 @@ def event_view(
         fields["turn"] = _as_it_was(session, entry, turn, transcript)
     elif entry.data:
         fields.update(entry.data)
+
+    if entry.type == "tool.called":
+        fields["arguments"] = parse_arguments(entry.text or "")
+    elif entry.type == "tool.finished":
+        fields["result"] = entry.text
     return _EVENT.validate_python(fields)
 
 

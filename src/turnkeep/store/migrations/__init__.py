@@ -14,7 +14,7 @@ def migrate(backend: Backend) -> None:
     # A revision is named by the number that its file starts with.
     known = sorted(path.name.partition("_")[0] for path in _FOLDER.glob("versions/[0-9]*.py"))
 
-    with backend.migrating(), backend.engine.begin() as connection:
+    with backend.migrating(), backend.engine.connect() as connection:
         current = _revision(connection)
         if current == known[-1]:
             return
@@ -24,8 +24,10 @@ def migrate(backend: Backend) -> None:
                 f"(schema {current}; this release knows up to {known[-1]}). Upgrade Turnkeep to open it."
             )
 
+        connection.rollback()
         backend.begin(connection, write=True)
         _upgrade(connection)
+        connection.commit()
 
 
 def _revision(connection: Connection) -> str | None:

@@ -35,6 +35,7 @@ def upgrade() -> None:
         sa.Column("host_pk", Pk, nullable=True),
         sa.Column("asides", sa.Integer(), nullable=False),
         sa.Column("asides_before", sa.BigInteger(), nullable=False),
+        sa.Column("summary_pk", Pk, nullable=True),
         sa.Column("attempt_count", sa.Integer(), nullable=False),
         sa.Column("crashes", sa.Integer(), nullable=False),
         sa.Column("released", sa.Boolean(), nullable=False),
@@ -98,6 +99,34 @@ def upgrade() -> None:
     )
     op.create_index("events_by_turn", "events", ["turn_pk", "cursor"], unique=False)
     op.create_table(
+        "search_entries",
+        sa.Column("turn_pk", Pk, autoincrement=False, nullable=False),
+        sa.Column("tenant_pk", Pk, nullable=False),
+        sa.Column("owner_pk", Pk, nullable=False),
+        sa.Column("words", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["turn_pk"], ["turns.pk"], name=op.f("search_entries_turn_pk_fk"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("turn_pk", name=op.f("search_entries_pk")),
+    )
+    op.create_index("search_entries_by_owner", "search_entries", ["owner_pk", "turn_pk"], unique=False)
+    op.create_table(
+        "summaries",
+        sa.Column("pk", Pk, nullable=False),
+        sa.Column("tenant_pk", Pk, nullable=False),
+        sa.Column("owner_pk", Pk, nullable=False),
+        sa.Column("turn_pk", Pk, nullable=False),
+        sa.Column("depth", sa.BigInteger(), nullable=False),
+        sa.Column("covered_depth", sa.BigInteger(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["turn_pk"], ["turns.pk"], name=op.f("summaries_turn_pk_fk"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("pk", name=op.f("summaries_pk")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("summaries_by_turn", "summaries", ["turn_pk"], unique=False)
+    op.create_table(
         "users",
         sa.Column("pk", Pk, nullable=False),
         sa.Column("tenant_pk", Pk, nullable=False),
@@ -108,6 +137,17 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("pk", name=op.f("users_pk")),
         sa.UniqueConstraint("tenant_pk", "name", name=op.f("users_tenant_pk_name_unique")),
         sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "agents",
+        sa.Column("owner_pk", Pk, nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("tenant_pk", Pk, nullable=False),
+        sa.Column("definition", sa.JSON(none_as_null=True), nullable=False),
+        sa.ForeignKeyConstraint(["owner_pk"], ["users.pk"], name=op.f("agents_owner_pk_fk")),
+        sa.ForeignKeyConstraint(["tenant_pk"], ["tenants.pk"], name=op.f("agents_tenant_pk_fk")),
+        sa.PrimaryKeyConstraint("owner_pk", "id", name=op.f("agents_pk")),
+        sqlite_with_rowid=False,
     )
     op.create_table(
         "keys",
@@ -138,15 +178,36 @@ def upgrade() -> None:
         sa.Column("head_pk", Pk, nullable=True),
         sa.Column("live_pk", Pk, nullable=True),
         sa.Column("queued", sa.Integer(), nullable=False),
+        sa.Column("base_pk", Pk, nullable=True),
+        sa.Column("summary_pk", Pk, nullable=True),
+        sa.Column("pinned", sa.Boolean(), nullable=False),
         sa.Column("created_at", sa.BigInteger(), nullable=False),
         sa.Column("updated_at", sa.BigInteger(), nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
         sa.Column("agent", sa.Text(), nullable=False),
+        sa.Column("model", sa.Text(), nullable=True),
+        sa.Column("reasoning_effort", sa.Text(), nullable=True),
+        sa.Column("folder", sa.Text(), nullable=True),
+        sa.Column("title_state", sa.Text(), nullable=True),
         sa.Column("title", sa.Text(), nullable=True),
+        sa.Column("keywords", sa.Text(), nullable=False),
         sa.Column("description", sa.Text(), nullable=True),
+        sa.Column("variables", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("redo", sa.JSON(none_as_null=True), nullable=True),
         sa.ForeignKeyConstraint(["owner_pk"], ["users.pk"], name=op.f("sessions_owner_pk_fk")),
         sa.ForeignKeyConstraint(["tenant_pk"], ["tenants.pk"], name=op.f("sessions_tenant_pk_fk")),
         sa.PrimaryKeyConstraint("pk", name=op.f("sessions_pk")),
         sa.UniqueConstraint("id", name=op.f("sessions_id_unique")),
         sqlite_autoincrement=True,
     )
-    op.create_index("sessions_by_recency", "sessions", ["owner_pk", "updated_at", "pk"], unique=False)
+    op.create_index(
+        "sessions_by_base",
+        "sessions",
+        ["base_pk"],
+        unique=False,
+        sqlite_where=sa.text("base_pk IS NOT NULL"),
+        postgresql_where=sa.text("base_pk IS NOT NULL"),
+    )
+    op.create_index(
+        "sessions_by_recency", "sessions", ["owner_pk", "pinned", "updated_at", "pk"], unique=False
+    )

@@ -1,0 +1,47 @@
+"""Routes for agents, and the personas and models that they are made of."""
+
+from fastapi import APIRouter
+
+from turnkeep.api.guard import Asker
+from turnkeep.api.routing import DEFAULT_LIMIT, Limit, Offset, new_router
+from turnkeep.domain.agents import Agent, AgentFields, AgentId, ModelChoice, NewAgent, Persona
+from turnkeep.domain.personas import PERSONAS
+from turnkeep.domain.shapes import Page
+from turnkeep.engine.agents import Agents
+
+
+def routes(agents: Agents) -> APIRouter:
+    router = new_router("Agents")
+
+    @router.post("/agents", status_code=201)
+    async def create_agent(caller: Asker, new: NewAgent) -> Agent:
+        return await agents.create(caller, new)
+
+    @router.get("/agents")
+    async def list_agents(caller: Asker, limit: Limit = DEFAULT_LIMIT, offset: Offset = 0) -> Page[Agent]:
+        return Page[Agent].of(await agents.all(caller), limit=limit, offset=offset)
+
+    @router.get("/agents/{agent_id}")
+    async def get_agent(caller: Asker, agent_id: AgentId) -> Agent:
+        return await agents.get(caller, agent_id)
+
+    @router.patch("/agents/{agent_id}")
+    async def update_agent(caller: Asker, agent_id: AgentId, changes: AgentFields) -> Agent:
+        """Sessions use the change from their next model call on."""
+        return await agents.update(caller, agent_id, changes)
+
+    @router.delete("/agents/{agent_id}", status_code=204)
+    async def delete_agent(caller: Asker, agent_id: AgentId) -> None:
+        """A built-in agent goes back to how it came."""
+        await agents.delete(caller, agent_id)
+
+    @router.get("/personas")
+    async def list_personas(limit: Limit = DEFAULT_LIMIT, offset: Offset = 0) -> Page[Persona]:
+        return Page[Persona].of(PERSONAS, limit=limit, offset=offset)
+
+    @router.get("/models")
+    async def list_models(limit: Limit = DEFAULT_LIMIT, offset: Offset = 0) -> Page[ModelChoice]:
+        """The models that anyone may name, the default first."""
+        return Page[ModelChoice].of(await agents.models(), limit=limit, offset=offset)
+
+    return router

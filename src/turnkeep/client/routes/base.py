@@ -1,0 +1,118 @@
+"""What the routes are written with, so that each is written once for both clients."""
+
+from collections.abc import Callable, Coroutine, Mapping
+from functools import update_wrapper
+from typing import TYPE_CHECKING, Any, Generic, ParamSpec, Self, TypedDict, overload
+from urllib.parse import quote
+from uuid import UUID, uuid4
+
+from turnkeep.client.calls import Call, Result, given
+from turnkeep.domain.messages import ReasoningEffort
+from turnkeep.domain.turns import Delivery, Turn
+
+if TYPE_CHECKING:
+    from turnkeep.client.clients import AsyncClient, Client
+
+Arguments = ParamSpec("Arguments")
+Id = UUID | str
+
+
+class Route(Generic[Arguments, Result]):
+    """Turns a function that describes a call into a method that makes it.
+
+    On `Client` the method returns the result, and on `AsyncClient` an awaitable.
+    """
+
+    def __init__(self, describe: Callable[Arguments, Call[Result]]) -> None:
+        self._describe = describe
+
+    @overload
+    def __get__(self, client: None, owner: type) -> Self: ...
+    @overload
+    def __get__(self, client: "Client", owner: type) -> Callable[Arguments, Result]: ...
+    @overload
+    def __get__(
+        self, client: "AsyncClient", owner: type
+    ) -> Callable[Arguments, Coroutine[Any, Any, Result]]: ...
+
+    def __get__(self, client: "Client | AsyncClient | None", owner: type) -> object:
+        if client is None:
+            return self
+
+        def method(*args: Arguments.args, **kwargs: Arguments.kwargs) -> object:
+            return client.call(self._describe(*args, **kwargs))
+
+        return update_wrapper(method, self._describe)
+
+
+class Paging(TypedDict, total=False):
+    limit: int
+    offset: int
+
+
+class SessionFields(TypedDict, total=False):
+    title: str | None
+    description: str | None
+    folder: str | None
+    agent: str | None
+    model: str | None
+    reasoning_effort: ReasoningEffort | None
+    variables: dict[str, str] | None
+
+
+class SessionQuery(Paging, total=False):
+    keyword: str | None
+    source: str | None
+    agent: str | None
+    folder: str | None
+    previews: int
+
+
+class TurnOptions(TypedDict, total=False):
+    agent: str | None
+    model: str | None
+    reasoning_effort: ReasoningEffort | None
+    idempotency_key: str | None
+
+
+class SendOptions(TurnOptions, total=False):
+    delivery: Delivery
+    expected_turn_id: Id | None
+
+
+class AgentOptions(TypedDict, total=False):
+    description: str
+    instructions: str
+    variables: dict[str, str | None]
+    model: str | None
+    reasoning_effort: ReasoningEffort | None
+    max_steps: int
+
+
+def session_path(session_id: Id) -> str:
+    # Parsing the id keeps other text out of the path.
+    return f"/sessions/{UUID(str(session_id))}"
+
+
+def turn_path(session_id: Id, turn_id: Id, under: str = "turns") -> str:
+    return f"{session_path(session_id)}/{under}/{UUID(str(turn_id))}"
+
+
+def agent_path(agent_id: str) -> str:
+    return f"/agents/{quote(agent_id, safe='').replace('.', '%2E')}"
+
+
+def nothing(_: bytes) -> None:
+    return None
+
+
+def sending(path: str, options: Mapping[str, object], **body: object) -> Call[Turn]:
+    """A call that makes a turn, exactly once however often the request has to be sent."""
+    fields = given(**body, **options)
+    return Call(
+        "POST",
+        path,
+        Turn.model_validate_json,
+        fields,
+        key=fields.pop("idempotency_key", None) or str(uuid4()),
+    )

@@ -1,0 +1,83 @@
+"""An agent: who answers. Its instructions are a template, which each session may fill in."""
+
+import re
+from collections.abc import Mapping
+from datetime import date
+from typing import Annotated
+
+from pydantic import Field, StringConstraints
+
+from turnkeep.domain.errors import InvalidError
+from turnkeep.domain.messages import ReasoningEffort
+from turnkeep.domain.shapes import Cleaned, Input, Name, Shape
+
+DEFAULT_AGENT = "assistant"
+MAX_INSTRUCTION_CHARACTERS = 200_000
+
+_PLACEHOLDER = re.compile(r"\{\{ *(\w+) *\}\}")
+
+AgentId = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$")]
+VariableName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]{0,63}$")]
+VariableValue = Annotated[str, StringConstraints(max_length=10_000), Cleaned]
+
+
+class AgentFields(Input):
+    """When editing, a field that is left out stays as it is."""
+
+    description: Annotated[str, StringConstraints(max_length=1000), Cleaned] = ""
+    instructions: Annotated[str, StringConstraints(max_length=MAX_INSTRUCTION_CHARACTERS), Cleaned] = (
+        "You are a helpful assistant."
+    )
+    """`{{name}}` stands for one of `variables`, and `{{date}}` for today's date. Other braces are plain text."""
+    variables: Annotated[dict[VariableName, VariableValue | None], Field(max_length=100)] = Field(default={})
+    """Each variable's default. Null means that a session has to give a value."""
+    model: Name | None = None
+    reasoning_effort: ReasoningEffort | None = None
+    max_steps: Annotated[int, Field(ge=1, le=1000)] = 50
+    """How many times the model may be called in one turn."""
+
+    def check(self) -> None:
+        if unused := sorted(self.variables.keys() - set(_PLACEHOLDER.findall(self.instructions))):
+            raise InvalidError("unused_variable", f"The instructions never use {{{{{unused[0]}}}}}.")
+
+    def fill(self, values: Mapping[str, str], today: date) -> str:
+        """The instructions for one session. A value is put in as it is, and never read as a template."""
+        known = {"date": today.isoformat()} | {
+            name: values.get(name, each) for name, each in self.variables.items()
+        }
+        if missing := [name for name, value in known.items() if value is None]:
+            raise InvalidError(
+                "missing_variable", f"This agent needs the session to give `variables.{missing[0]}`."
+            )
+
+        added = sum(len(known.get(name) or "") for name in _PLACEHOLDER.findall(self.instructions))
+        if added > MAX_INSTRUCTION_CHARACTERS:
+            message = f"The variables add over {MAX_INSTRUCTION_CHARACTERS:,} characters to the instructions."
+            raise InvalidError("instructions_too_long", message)
+        return _PLACEHOLDER.sub(lambda match: str(known.get(match[1], match[0])), self.instructions)
+
+
+class NewAgent(AgentFields):
+    id: AgentId
+    persona: Name | None = None
+    """A persona to start from. Fields that are given replace its own, and `variables` fill in its."""
+
+
+class Agent(Shape, AgentFields):
+    model_config = Shape.model_config | {"extra": "ignore"}
+
+    id: str
+
+
+class Persona(Shape):
+    """Ready-made instructions for a new agent."""
+
+    id: str
+    description: str
+    instructions: str
+    variables: dict[str, str | None]
+
+
+class ModelChoice(Shape):
+    id: str
+    default: bool

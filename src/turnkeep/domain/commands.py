@@ -1,0 +1,141 @@
+"""What a person types into a chat: a command or a prompt. Every chat door parses it here."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Literal, get_args
+from uuid import UUID
+
+from pydantic import StringConstraints
+
+from turnkeep.domain.errors import InvalidError
+from turnkeep.domain.messages import ReasoningEffort
+from turnkeep.domain.sessions import MAX_TITLE_CHARACTERS, Session
+from turnkeep.domain.shapes import Cleaned, Input, Shape
+from turnkeep.domain.turns import Delivery, Prompt, Turn
+
+DEFAULT = "default"
+"""The argument that clears a session's own choice."""
+
+TurnName = int | UUID
+"""A turn's ordinal or its id."""
+Argument = str | TurnName | None
+
+
+def _nothing(_: str) -> Argument:
+    raise ValueError
+
+
+def _text(text: str) -> Argument:
+    if len(text) > MAX_TITLE_CHARACTERS:
+        raise ValueError
+    return text
+
+
+def _turn(text: str) -> Argument:
+    number = text.removeprefix("#")
+    return int(number) if number.isdecimal() and len(number) < 16 else UUID(text)
+
+
+def _effort(text: str) -> Argument:
+    if text.lower() not in (*get_args(ReasoningEffort), DEFAULT):
+        raise ValueError
+    return text.lower()
+
+
+@dataclass(frozen=True, slots=True)
+class _Spec:
+    summary: str
+    takes: str = ""
+    read: Callable[[str], Argument] = _nothing
+
+
+_TABLE = {
+    "stop": _Spec("Stop the answer and the waiting prompts."),
+    "undo": _Spec("Take back the last turn."),
+    "redo": _Spec("Take back the last undo, resume or clear."),
+    "regenerate": _Spec("Answer the last prompt again."),
+    "compact": _Spec("Replace the history with a summary, in the model's prompt only."),
+    "clear": _Spec("Start this session afresh. /redo brings its history back."),
+    "new": _Spec("Start a new session.", "[TITLE]", _text),
+    "thread": _Spec("Show this session, or switch to another.", "[ID]", _text),
+    "threads": _Spec("List recent sessions.", "[KEYWORD]", _text),
+    "resume": _Spec("List turns and branches, or go on from one.", "[TURN]", _turn),
+    "fork": _Spec("Go on in a copy of this session.", "[TURN]", _turn),
+    "summarize": _Spec("Summarize the conversation."),
+    "suggest": _Spec("Suggest what to ask next."),
+    "agent": _Spec("List the agents, or switch to one.", "[NAME]", _text),
+    "model": _Spec("List the models, or switch to one.", f"[NAME|{DEFAULT}]", _text),
+    "effort": _Spec(
+        "Show or set the reasoning effort.", f"[{'|'.join(get_args(ReasoningEffort))}|{DEFAULT}]", _effort
+    ),
+    "reasoning": _Spec("Show a turn's reasoning.", "[TURN]", _turn),
+    "tools": _Spec("List the agent's tools."),
+    "debug": _Spec("Show the session's state, and what its next prompt holds."),
+    "help": _Spec("List the commands."),
+    "version": _Spec("Show the server's version."),
+    "ping": _Spec("Check that the server answers."),
+    "quit": _Spec("Close a terminal client. The server goes on."),
+}
+
+
+class CommandHelp(Shape):
+    name: str
+    usage: str
+    summary: str
+
+
+COMMANDS = {
+    name: CommandHelp(name=name, usage=f"/{name} {spec.takes}".strip(), summary=spec.summary)
+    for name, spec in _TABLE.items()
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Command:
+    name: str
+    argument: Argument = None
+
+
+def parse(text: str) -> Command | None:
+    """None for a prompt. Only a whole first word counts, so `/models` and `/etc/hosts` are prompts."""
+    word, *rest = text.split(maxsplit=1) or [""]
+    name = word[1:].lower()
+    if not word.startswith("/") or name not in _TABLE:
+        return None
+
+    try:
+        return Command(name, _TABLE[name].read(rest[0].strip()) if rest else None)
+    except ValueError:
+        raise InvalidError("invalid_command", f"Write it as {COMMANDS[name].usage}.") from None
+
+
+def parse_command(text: str) -> Command:
+    command = parse(text)
+    if command is None:
+        raise InvalidError("unknown_command", "That is not a command. /help lists them.")
+    return command
+
+
+class ChatInput(Input):
+    text: Prompt
+    """A command or a prompt, as a person typed it."""
+    delivery: Delivery = "after"
+
+
+class CommandInput(Input):
+    text: Annotated[str, StringConstraints(max_length=1000), Cleaned]
+    session_id: UUID | None = None
+
+
+class Outcome(Shape):
+    """What came of something that a person typed."""
+
+    command: str | None = None
+    """Null for a prompt."""
+    text: str = ""
+    """Plain text to show."""
+    turn: Turn | None = None
+    """A turn to follow."""
+    session: Session | None = None
+    """The session that the chat goes on in, if the command changed it or chose another."""
+    action: Literal["quit"] | None = None

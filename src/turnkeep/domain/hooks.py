@@ -1,0 +1,62 @@
+"""A hook: the operator's own check at one point of a conversation. It passes, rewrites or rejects."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal, Self
+from uuid import UUID
+
+from pydantic import Field, HttpUrl, SecretStr, model_validator
+from pydantic_core import PydanticCustomError
+
+from turnkeep.domain.shapes import Input, Shape
+
+HookPoint = Literal["prompt", "response", "outbound", "session_start", "session_end"]
+TextKind = Literal["text", "reasoning", "title", "summary", "suggestions"]
+
+
+class HookCall(Shape):
+    point: HookPoint
+    text: str
+    """What earlier hooks left of the text. At a session's start and end, its title."""
+    kind: TextKind
+    """A model also writes reasoning, titles, summaries and suggestions, and a response hook sees them all."""
+    tenant: str
+    user: str
+    session_id: UUID
+    turn_id: UUID | None
+
+
+@dataclass(frozen=True, slots=True)
+class Reject:
+    reason: str
+    """Shown to the user."""
+
+
+Verdict = str | Reject | None
+"""New text, a rejection, or None to pass."""
+
+
+class HookSetting(Input):
+    """One hook in the settings: a `pattern`, a `function` or a `url`."""
+
+    on: HookPoint
+    name: str | None = None
+    priority: int = 100
+    """Lower numbers run first."""
+    optional: bool = False
+    """If it fails or times out, go on without it."""
+    timeout: Annotated[float, Field(gt=0)] = 5
+
+    pattern: str | None = None
+    replace: str | None = None
+    reject: str | None = None
+    function: str | None = None
+    url: HttpUrl | None = None
+    secret: SecretStr | None = None
+
+    @model_validator(mode="after")
+    def _is_of_one_kind(self) -> Self:
+        if sum(each is not None for each in (self.pattern, self.function, self.url)) != 1:
+            raise PydanticCustomError("hook", "A hook has exactly one of `pattern`, `function` and `url`")
+        if (self.replace is not None) + (self.reject is not None) != (self.pattern is not None):
+            raise PydanticCustomError("hook", "A `pattern` goes with exactly one of `replace` and `reject`")
+        return self

@@ -1,0 +1,107 @@
+"""What was said and done in one turn, folded from its entries."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from turnkeep.domain.log import Entry, merge_deltas
+from turnkeep.domain.messages import CallStatus, FinishReason, ToolCall
+
+
+@dataclass(slots=True)
+class Call:
+    """A tool call, and how far it has come."""
+
+    request: ToolCall
+    status: CallStatus | None = None
+    result: str = ""
+
+
+@dataclass(slots=True)
+class Written:
+    """A message of the agent, whole or not."""
+
+    number: int
+    text: str = ""
+    reasoning: str = ""
+    finish_reason: FinishReason | None = None
+    provider_state: str | None = None
+    calls: list[Call] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class Injected:
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    """Kept for people to read. No model sees it."""
+
+    text: str
+
+
+class Transcript:
+    def __init__(self, entries: Iterable[Entry] = ()) -> None:
+        self.parts: list[Written | Injected | Note] = []
+        self.next_message = 1
+        self._written: dict[int, Written] = {}
+        self._calls: dict[str, Call] = {}
+        for entry in merge_deltas(entries, limit=sys.maxsize):
+            self._take(entry)
+
+    @property
+    def written(self) -> list[Written]:
+        """The messages that were not discarded."""
+        return list(self._written.values())
+
+    @property
+    def last(self) -> Written | None:
+        return next(reversed(self._written.values()), None)
+
+    @property
+    def completion(self) -> str:
+        return self.last.text if self.last else ""
+
+    @property
+    def injected(self) -> list[str]:
+        return [part.text for part in self.parts if isinstance(part, Injected)]
+
+    @property
+    def calls(self) -> Iterator[Call]:
+        return (call for written in self._written.values() for call in written.calls)
+
+    @property
+    def open_calls(self) -> list[Call]:
+        return [call for call in self.calls if call.status is None]
+
+    def _take(self, entry: Entry) -> None:
+        text, data = entry.text or "", entry.data or {}
+        match entry.type:
+            case "text.delta":
+                self._message(entry).text += text
+            case "reasoning.delta":
+                self._message(entry).reasoning += text
+            case "message.finished":
+                self._message(entry).finish_reason = data["finish_reason"]
+                self._message(entry).provider_state = entry.text
+            case "message.discarded":
+                self.parts.remove(self._written.pop(self._message(entry).number))
+            case "tool.called":
+                self._calls[data["call_id"]] = Call(ToolCall(data["call_id"], data["name"], text))
+                self._message(entry).calls.append(self._calls[data["call_id"]])
+            case "tool.finished":
+                self._calls[data["call_id"]].status = data["status"]
+                self._calls[data["call_id"]].result = text
+            case "input.injected":
+                self.parts.append(Injected(text))
+            case "note":
+                self.parts.append(Note(text))
+
+    def _message(self, entry: Entry) -> Written:
+        number = entry.message or 0
+        if number not in self._written:
+            self._written[number] = Written(number)
+            self.parts.append(self._written[number])
+            self.next_message = number + 1
+        return self._written[number]

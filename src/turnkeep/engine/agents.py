@@ -1,0 +1,127 @@
+"""What callers do with agents, and which choices hold for a turn."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from turnkeep.domain.agents import DEFAULT_AGENT, Agent, AgentFields, ModelChoice, NewAgent
+from turnkeep.domain.errors import ConflictError, InvalidError, NotFoundError
+from turnkeep.domain.identity import Caller
+from turnkeep.domain.messages import ReasoningEffort
+from turnkeep.domain.personas import PERSONAS
+from turnkeep.models.catalog import Models
+from turnkeep.store import accounts, agents
+from turnkeep.store.database import Database
+from turnkeep.store.sessions import SessionRecord
+from turnkeep.store.transaction import Transaction
+
+_BUILT_IN = {DEFAULT_AGENT: Agent(id=DEFAULT_AGENT, description="A general assistant.")}
+
+
+@dataclass(frozen=True, slots=True)
+class Setup:
+    agent: Agent
+    instructions: str
+    model: str | None
+    """None for the server's default."""
+    reasoning_effort: ReasoningEffort | None
+
+
+def setup_for(
+    transaction: Transaction, session: SessionRecord, options: dict[str, Any] | None = None
+) -> Setup:
+    """A turn's own choices come first, then its session's, and then its agent's."""
+    options = options or {}
+    agent = _find(transaction, session.owner_pk, options.get("agent", session.agent))
+    return Setup(
+        agent,
+        agent.fill(session.variables or {}, datetime.now().astimezone().date()),
+        options.get("model") or session.model or agent.model,
+        options.get("reasoning_effort") or session.reasoning_effort or agent.reasoning_effort,
+    )
+
+
+def check_variables(transaction: Transaction, session: SessionRecord) -> None:
+    agent = setup_for(transaction, session).agent
+    if unknown := sorted((session.variables or {}).keys() - agent.variables.keys()):
+        raise InvalidError("unknown_variable", f"The agent {agent.id} has no variable {unknown[0]}.")
+
+
+def check_model(models: Models, caller: Caller, name: str | None) -> None:
+    if name is not None:
+        models.check(name, operator=caller.role == "operator")
+
+
+class Agents:
+    def __init__(self, database: Database, models: Models) -> None:
+        self._database = database
+        self._models = models
+
+    async def create(self, caller: Caller, new: NewAgent) -> Agent:
+        check_model(self._models, caller, new.model)
+        return await self._database.write(_create, caller, _from_persona(new))
+
+    async def get(self, caller: Caller, agent_id: str) -> Agent:
+        return await self._database.read(_find, caller.user_pk, agent_id)
+
+    async def all(self, caller: Caller) -> list[Agent]:
+        stored = await self._database.read(agents.all_of, caller)
+        return list((_BUILT_IN | {agent.id: agent for agent in stored}).values())
+
+    async def update(self, caller: Caller, agent_id: str, changes: AgentFields) -> Agent:
+        """An edit of a built-in agent holds for the caller alone."""
+        check_model(self._models, caller, changes.model)
+        return await self._database.write(_update, caller, agent_id, changes)
+
+    async def delete(self, caller: Caller, agent_id: str) -> None:
+        """A built-in agent goes back to how it came."""
+        await self._database.write(_delete, caller, agent_id)
+
+    async def models(self) -> list[ModelChoice]:
+        return [
+            ModelChoice(id=name, default=name == self._models.default)
+            for name in await self._models.available()
+        ]
+
+
+def _find(transaction: Transaction, owner_pk: int, agent_id: str) -> Agent:
+    agent = agents.get(transaction, owner_pk, agent_id) or _BUILT_IN.get(agent_id)
+    if agent is None:
+        raise NotFoundError("agent", agent_id)
+    return agent
+
+
+def _from_persona(new: NewAgent) -> Agent:
+    given = new.model_dump(exclude_unset=True, exclude={"persona"})
+    if new.persona is None:
+        return Agent(**given)
+
+    persona = next((each for each in PERSONAS if each.id == new.persona), None)
+    if persona is None:
+        raise NotFoundError("persona", new.persona)
+    return Agent(**persona.model_dump() | given | {"variables": persona.variables | new.variables})
+
+
+def _create(transaction: Transaction, caller: Caller, agent: Agent) -> Agent:
+    accounts.lock_user(transaction, caller)
+    if agent.id in _BUILT_IN or agents.get(transaction, caller.user_pk, agent.id):
+        raise ConflictError(
+            "agent_exists", f"There is an agent {agent.id} already. Edit it, or choose another id."
+        )
+    agent.check()
+    agents.save(transaction, caller, agent)
+    return agent
+
+
+def _update(transaction: Transaction, caller: Caller, agent_id: str, changes: AgentFields) -> Agent:
+    accounts.lock_user(transaction, caller)
+    agent = _find(transaction, caller.user_pk, agent_id).model_copy(
+        update=changes.model_dump(exclude_unset=True)
+    )
+    agent.check()
+    agents.save(transaction, caller, agent)
+    return agent
+
+
+def _delete(transaction: Transaction, caller: Caller, agent_id: str) -> None:
+    agents.remove(transaction, caller, _find(transaction, caller.user_pk, agent_id).id)

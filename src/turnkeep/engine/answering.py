@@ -1,0 +1,139 @@
+"""The step in which the model writes one message."""
+
+from dataclasses import dataclass, replace
+
+from turnkeep.domain.turns import Failure
+from turnkeep.engine import lifecycle
+from turnkeep.engine.agents import Setup
+from turnkeep.engine.beat import Beat, Draft, Pieces
+from turnkeep.engine.context import history
+from turnkeep.engine.context.compaction import Compactor, Prompt
+from turnkeep.engine.context.gauge import Gauge
+from turnkeep.engine.hooks import HookError
+from turnkeep.engine.review import Review
+from turnkeep.models.catalog import Models
+from turnkeep.models.contract import ModelError, Reply, Request
+from turnkeep.store import journal as journals
+from turnkeep.store import turns
+from turnkeep.store.database import Database
+from turnkeep.store.transaction import Transaction
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    setup: Setup
+    prompt: Prompt
+    message: int
+    """The number of the message that will answer it."""
+
+
+class Answerer:
+    def __init__(
+        self, database: Database, models: Models, beat: Beat, compactor: Compactor, review: Review
+    ) -> None:
+        self._database = database
+        self._models = models
+        self._beat = beat
+        self._compactor = compactor
+        self._review = review
+
+    async def answer(self, question: Question) -> bool:
+        """Store the model's next message, or its failure. Returns whether that ended the turn."""
+        prompt, model = question.prompt, question.setup.model or self._models.default
+        draft = Draft(self._beat, prompt.attempt, prompt.turn, question.message, held=self._review.is_needed)
+        with self._review.holding(prompt.session.id, draft):
+            try:
+                outcome: Reply | Failure = await self._call(question, draft)
+            except ModelError as error:
+                outcome = Failure(code=error.code, message=error.message)
+
+            if draft.held:
+                pieces, outcome = await self._reviewed(prompt, draft, outcome)
+            else:
+                pieces = await draft.settle()
+            return await self._database.write(_conclude, draft, pieces, model, outcome)
+
+    async def _call(self, question: Question, draft: Draft) -> Reply:
+        listener = _Listener(self._database, draft)
+        try:
+            return await self._ask(question, listener, overflowed=False)
+        except ModelError as error:
+            if error.code != "context_overflow":
+                raise
+
+        # The window was smaller than it seemed. The first try may have compacted, so read the history again.
+        await listener.restart()
+        prompt = replace(question.prompt, history=await self._database.read(_history, draft))
+        return await self._ask(replace(question, prompt=prompt), listener, overflowed=True)
+
+    async def _ask(self, question: Question, listener: "_Listener", *, overflowed: bool) -> Reply:
+        setup = question.setup
+        gauge = await Gauge.of(self._models, setup.model)
+        messages = await self._compactor.fit(question.prompt, gauge, overflowed=overflowed)
+        request = Request(messages, setup.instructions, reasoning_effort=setup.reasoning_effort)
+        return await self._models.call(gauge.model, request, listener)
+
+    async def _reviewed(
+        self, prompt: Prompt, draft: Draft, outcome: Reply | Failure
+    ) -> tuple[Pieces, Reply | Failure]:
+        try:
+            pieces = await self._review.passed(prompt.session.id, draft)
+        except HookError as error:
+            return [], outcome if isinstance(outcome, Failure) else Failure(
+                code=error.code, message=error.message
+            )
+
+        # A provider's state may hold its own copy of reasoning that the hook did not pass.
+        reasoning = "".join(parts[0] for kind, parts in pieces if kind == "reasoning.delta")
+        if isinstance(outcome, Reply) and reasoning != draft.unstored("reasoning.delta"):
+            outcome = replace(outcome, provider_state=None)
+        return pieces, outcome
+
+
+class _Listener:
+    """Each retry of the call writes a new message."""
+
+    def __init__(self, database: Database, draft: Draft) -> None:
+        self._database = database
+        self._draft = draft
+
+    def hear(self, reasoning: str, text: str) -> None:
+        self._draft.hear(reasoning, text)
+
+    async def restart(self) -> None:
+        await self._draft.settle()
+        self._draft.start_over(await self._database.write(_discard, self._draft))
+
+
+def _history(transaction: Transaction, draft: Draft) -> history.History:
+    return history.read(transaction, journals.session_of(transaction, draft.attempt), draft.turn)
+
+
+def _discard(transaction: Transaction, draft: Draft) -> int:
+    with journals.for_attempt(transaction, draft.attempt) as journal:
+        return lifecycle.discard_unfinished(journal, draft.turn).next_message
+
+
+def _conclude(
+    transaction: Transaction, draft: Draft, rest: Pieces, model: str, outcome: Reply | Failure
+) -> bool:
+    with journals.for_attempt(transaction, draft.attempt) as journal:
+        turn = turns.get(transaction, journal.session, draft.attempt.turn_pk)
+        draft.record(journal, rest)
+        if isinstance(outcome, Failure):
+            lifecycle.finish(journal, turn, outcome, model=model)
+            return True
+
+        finished = {"finish_reason": outcome.finish_reason}
+        journal.record(
+            "message.finished", turn, message=draft.number, text=outcome.provider_state, data=finished
+        )
+        for call in outcome.tool_calls:
+            named = {"call_id": call.id, "name": call.name}
+            journal.record("tool.called", turn, message=draft.number, text=call.arguments, data=named)
+
+        if outcome.tool_calls:
+            turns.change(transaction, turn, model=model, **turn.after_step(outcome.usage))
+        else:
+            lifecycle.finish(journal, turn, None, model=model, **turn.after_step(outcome.usage))
+        return not outcome.tool_calls

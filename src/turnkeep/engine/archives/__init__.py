@@ -1,0 +1,1 @@
+"""Exporting a session to a file, and importing one."""

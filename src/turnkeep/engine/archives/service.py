@@ -1,0 +1,154 @@
+"""What callers do with session files."""
+
+import asyncio
+import hashlib
+import json
+from contextlib import suppress
+from typing import Literal
+from uuid import UUID, uuid5
+
+from pydantic import ValidationError
+
+from turnkeep.domain.agents import DEFAULT_AGENT
+from turnkeep.domain.archive import Archive, ArchivedMessage, ArchivedPart, ArchivedTurn
+from turnkeep.domain.errors import InvalidError, NotFoundError, TurnkeepError
+from turnkeep.domain.identity import Caller
+from turnkeep.domain.sessions import Session
+from turnkeep.domain.text import storable
+from turnkeep.engine.agents import Agents
+from turnkeep.engine.archives.exporting import export
+from turnkeep.engine.archives.importing import Import
+from turnkeep.engine.archives.termcode import TermcodeSession
+from turnkeep.engine.hooks import Hooks, Subject
+from turnkeep.engine.sending import screen_prompt
+from turnkeep.engine.sessions import Sessions
+from turnkeep.models.catalog import Models
+from turnkeep.store import accounts, sessions
+from turnkeep.store.database import Database
+from turnkeep.store.transaction import Transaction
+
+Format = Literal["json", "markdown"]
+
+_NAMESPACE = UUID("6f0b6f0e-52c4-4a54-9d5b-0d3c6a1e7b21")
+
+
+class Archives:
+    def __init__(
+        self, database: Database, sessions: Sessions, agents: Agents, models: Models, hooks: Hooks
+    ) -> None:
+        self._database = database
+        self._sessions = sessions
+        self._agents = agents
+        self._models = models
+        self._hooks = hooks
+
+    async def export(self, caller: Caller, session_id: UUID, form: Format) -> str:
+        return await asyncio.to_thread(_write, await self._database.read(export, caller, session_id), form)
+
+    async def import_(self, caller: Caller, data: bytes) -> tuple[Session, bool]:
+        """Returns the session, and whether it is new: the same file twice makes one session."""
+        archive, digest = await asyncio.to_thread(_read, data)
+        session_id = uuid5(_NAMESPACE, f"{caller.user_pk} {digest}")
+        with suppress(NotFoundError):
+            return await self._sessions.get(caller, session_id), False
+
+        archive = await self._screen(Subject(caller.user_pk, session_id), archive)
+        changes = await self._usable_here(caller, archive)
+        changes["title"] = await self._sessions.admit(caller, session_id, archive.session.title)
+        archive = archive.model_copy(update={"session": archive.session.model_copy(update=changes)})
+        return await self._database.write(
+            _store, caller, session_id, await asyncio.to_thread(Import, archive)
+        )
+
+    async def _usable_here(self, caller: Caller, archive: Archive) -> dict[str, object]:
+        """A file may come from anyone, so it gets to choose no model that a member could not."""
+        changes: dict[str, object] = {}
+        if not self._is_open(archive.session.model):
+            changes["model"] = None
+        if archive.session.agent not in {agent.id for agent in await self._agents.all(caller)}:
+            changes["agent"] = DEFAULT_AGENT
+        return changes
+
+    def _is_open(self, model: str | None) -> bool:
+        try:
+            if model is not None:
+                self._models.check(model, operator=False)
+        except TurnkeepError:
+            return False
+        return True
+
+    async def _screen(self, subject: Subject, archive: Archive) -> Archive:
+        """Imported text becomes history like any other, so it passes the same hooks and rules."""
+        turns = [await self._screen_turn(subject, turn) for turn in archive.turns]
+        summaries = [
+            each.model_copy(update={"text": await self._hooks.run("response", subject, each.text, "summary")})
+            for each in archive.summaries
+        ]
+        return archive.model_copy(update={"turns": turns, "summaries": summaries})
+
+    async def _screen_turn(self, subject: Subject, turn: ArchivedTurn) -> ArchivedTurn:
+        changes: dict[str, object] = {}
+        if not self._is_open(turn.options.model):
+            changes["options"] = turn.options.model_copy(update={"model": None})
+        if self._hooks.exist("prompt"):
+            changes["prompt"] = await screen_prompt(self._hooks, subject, turn.prompt)
+        if self._hooks.exist("prompt") or self._hooks.exist("response"):
+            changes["parts"] = [await self._screen_part(subject, part) for part in turn.parts]
+        return turn.model_copy(update=changes) if changes else turn
+
+    async def _screen_part(self, subject: Subject, part: ArchivedPart) -> ArchivedPart:
+        if not isinstance(part, ArchivedMessage):
+            return part.model_copy(update={"text": await self._hooks.run("prompt", subject, part.text)})
+
+        text = part.text and await self._hooks.run("response", subject, part.text)
+        reasoning = part.reasoning and await self._hooks.run("response", subject, part.reasoning, "reasoning")
+        state = part.provider_state if reasoning == part.reasoning else None
+        return part.model_copy(update={"text": text, "reasoning": reasoning, "provider_state": state})
+
+
+def _write(archive: Archive, form: Format) -> str:
+    if form == "json":
+        return archive.model_dump_json(indent=2, exclude_defaults=True) + "\n"
+
+    from turnkeep.engine.archives.markdown import to_markdown
+
+    return to_markdown(archive)
+
+
+def _read(data: bytes) -> tuple[Archive, str]:
+    try:
+        value = json.loads(data, strict=False)
+        archive = _recognise(value)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = ".".join(map(str, fault["loc"]))
+        raise _refusal(f"The file is damaged{f' at {place}' if place else ''}: {fault['msg']}.") from None
+    except RecursionError:
+        raise _refusal("The file is nested too deeply.") from None
+    except ValueError as error:
+        raise _refusal(f"The file is not valid JSON: {error}.") from None
+    return archive, hashlib.sha256(archive.model_dump_json(exclude_defaults=True).encode()).hexdigest()
+
+
+def _recognise(value: object) -> Archive:
+    match value:
+        case {"format": "turnkeep-session", "version": int(version)} if version > 1:
+            raise _refusal("The file was written by a newer release of Turnkeep. Upgrade to import it.")
+        case {"format": "turnkeep-session"}:
+            return Archive.model_validate(value)
+        case {"messages": _, "id": _}:
+            return TermcodeSession.model_validate(value).archive()
+    raise _refusal("The file is neither a Turnkeep export nor a termcode session.")
+
+
+def _refusal(message: str) -> InvalidError:
+    return InvalidError("invalid_archive", storable(message)[:500])
+
+
+def _store(
+    transaction: Transaction, caller: Caller, session_id: UUID, prepared: Import
+) -> tuple[Session, bool]:
+    accounts.lock_user(transaction, caller)
+    with suppress(NotFoundError):
+        return sessions.get(transaction, caller, session_id).view(), False
+    return prepared.store(transaction, caller, session_id), True

@@ -1,0 +1,233 @@
+"""Runs what a person typed, the same on every chat door."""
+
+from collections.abc import Awaitable, Callable, Iterable
+from typing import Any
+from uuid import UUID
+
+from turnkeep import __version__
+from turnkeep.domain.commands import COMMANDS, DEFAULT, ChatInput, Command, Outcome, TurnName, parse
+from turnkeep.domain.errors import ConflictError, InvalidError
+from turnkeep.domain.identity import Caller
+from turnkeep.domain.sessions import NewSession, Session, SessionChanges, SessionFilter
+from turnkeep.domain.text import shorten
+from turnkeep.domain.turns import NewTurn, Turn, TurnOptions
+from turnkeep.engine.agents import Agents
+from turnkeep.engine.context.service import Contexts
+from turnkeep.engine.finding import Finder
+from turnkeep.engine.sending import Retry, Sender
+from turnkeep.engine.sessions import Sessions
+from turnkeep.engine.turns import Turns
+
+_LISTED = 10
+_MODELS_LISTED = 40
+_KEPT_BY_NEW = {"source", "folder", "agent", "model", "reasoning_effort", "variables"}
+
+
+class Commands:
+    def __init__(
+        self,
+        sessions: Sessions,
+        sender: Sender,
+        turns: Turns,
+        contexts: Contexts,
+        finder: Finder,
+        agents: Agents,
+    ) -> None:
+        self.sessions = sessions
+        self.sender = sender
+        self.turns = turns
+        self.contexts = contexts
+        self.finder = finder
+        self.agents = agents
+
+    async def submit(self, caller: Caller, session_id: UUID, typed: ChatInput, retry: Retry) -> Outcome:
+        """Run a command, or send a prompt."""
+        if command := parse(typed.text):
+            return await self.run(caller, session_id, command, retry)
+        new = NewTurn(prompt=typed.text, delivery=typed.delivery)
+        return Outcome(turn=(await self.sender.send(caller, session_id, new, retry)).turn)
+
+    async def run(self, caller: Caller, session_id: UUID | None, command: Command, retry: Retry) -> Outcome:
+        session = await self.sessions.get(caller, session_id) if session_id else None
+        handler: Callable[..., Awaitable[Outcome | str]] = getattr(
+            _Run(self, caller, session, retry), command.name
+        )
+        outcome = await (handler() if command.argument is None else handler(command.argument))
+        return (Outcome(text=outcome) if isinstance(outcome, str) else outcome).model_copy(
+            update={"command": command.name}
+        )
+
+
+class _Run:
+    """One method for each command of the table, under its name."""
+
+    def __init__(self, services: Commands, caller: Caller, session: Session | None, retry: Retry) -> None:
+        self._services = services
+        self._caller = caller
+        self._current = session
+        self._retry = retry
+
+    @property
+    def _session(self) -> Session:
+        if self._current is None:
+            raise InvalidError("session_needed", "This command needs a session.")
+        return self._current
+
+    @property
+    def _here(self) -> tuple[Caller, UUID]:
+        return self._caller, self._session.id
+
+    async def stop(self) -> str:
+        stopped = await self._services.turns.stop(*self._here)
+        return "Stopped." if stopped.items else "Nothing is running."
+
+    async def undo(self) -> Outcome:
+        taken = await self._services.turns.latest(*self._here, 1)
+        session = await self._services.sessions.undo(*self._here)
+        return Outcome(text=f"Took back {_rows(taken)}", session=session)
+
+    async def redo(self) -> Outcome:
+        return await self._moved(await self._services.sessions.redo(*self._here))
+
+    async def regenerate(self) -> Outcome:
+        last = await self._last_turn()
+        return Outcome(
+            turn=(await self._services.sender.resend(*self._here, last.id, TurnOptions(), self._retry)).turn
+        )
+
+    async def compact(self) -> str:
+        before = await self._services.contexts.report(*self._here)
+        await self._services.contexts.compact(*self._here)
+        after = await self._services.contexts.report(*self._here)
+        if before == after:
+            return "There is nothing to compact."
+        return f"Compacted the prompt from {before.tokens:,} to {after.tokens:,} tokens."
+
+    async def clear(self) -> Outcome:
+        session = await self._services.sessions.clear(*self._here)
+        return Outcome(text="Cleared. /redo brings the history back.", session=session)
+
+    async def new(self, title: str | None = None) -> Outcome:
+        kept = self._current.model_dump(include=_KEPT_BY_NEW) if self._current else {}
+        session = await self._services.sessions.create(self._caller, NewSession(title=title, **kept))
+        return Outcome(text="Started a new session.", session=session)
+
+    async def thread(self, prefix: str | None = None) -> Outcome:
+        session = await self._services.finder.session(self._caller, prefix) if prefix else self._session
+        return Outcome(text=f"{session.title or 'Untitled'} ({session.id})", session=session)
+
+    async def threads(self, keyword: str | None = None) -> str:
+        wanted = SessionFilter(keyword=keyword)
+        page = await self._services.finder.sessions(self._caller, wanted, previews=0, limit=_LISTED, offset=0)
+        current = self._current.id if self._current else None
+        rows = [
+            f"{_mark(each.id == current)} {each.id.hex[:8]}  {each.title or 'Untitled'}"
+            for each in page.items
+        ]
+        return "\n".join([*rows, f"{len(rows)} of {page.total}. Switch with /thread ID."])
+
+    async def resume(self, turn: TurnName | None = None) -> Outcome | str:
+        if turn is not None:
+            return await self._moved(await self._services.sessions.rewind(*self._here, turn, before=False))
+
+        history = await self._services.turns.latest(*self._here, _LISTED)
+        tips = await self._services.turns.branches(*self._here, limit=_LISTED, offset=0)
+        others = [tip for tip in tips.items if tip.id not in {each.id for each in history}]
+        lists = {"This history:": history, "Other branches end at:": others}
+        shown = [f"{heading}\n{_rows(turns)}" for heading, turns in lists.items() if turns]
+        return (
+            "\n".join([*shown, "Go on from one with /resume NUMBER."]) if shown else "There are no turns yet."
+        )
+
+    async def fork(self, turn: TurnName | None = None) -> Outcome:
+        session = await self._services.sessions.fork(*self._here, turn, before=False, title=None)
+        return Outcome(text=f"Forked. /thread {self._session.id.hex[:8]} goes back.", session=session)
+
+    async def summarize(self) -> str:
+        return (await self._services.contexts.summarize(*self._here)).text
+
+    async def suggest(self) -> str:
+        return "\n".join(await self._services.contexts.suggest(*self._here))
+
+    async def agent(self, name: str | None = None) -> Outcome | str:
+        if name is not None:
+            return await self._set("agent", name)
+        agents = await self._services.agents.all(self._caller)
+        current = self._current.agent if self._current else None
+        return "\n".join(
+            f"{_mark(each.id == current)} {each.id}  {each.description}".rstrip() for each in agents
+        )
+
+    async def model(self, name: str | None = None) -> Outcome | str:
+        if name is not None:
+            return await self._set("model", name)
+        default, *others = [each.id for each in await self._services.agents.models()]
+        current = await self._choice("model") or default
+        names = list(dict.fromkeys([current, default, *others]))
+        more = [f"  and {len(names) - _MODELS_LISTED} more"] if len(names) > _MODELS_LISTED else []
+        return "\n".join([f"{_mark(each == current)} {each}" for each in names[:_MODELS_LISTED]] + more)
+
+    async def effort(self, effort: str | None = None) -> Outcome | str:
+        if effort is not None:
+            return await self._set("reasoning_effort", effort)
+        return f"Reasoning effort: {await self._choice('reasoning_effort') or DEFAULT}"
+
+    async def reasoning(self, turn: TurnName | None = None) -> str:
+        name = (await self._last_turn()).id if turn is None else turn
+        return await self._services.turns.reasoning(*self._here, name) or "That turn shows no reasoning."
+
+    async def tools(self) -> str:
+        return f"The agent {self._session.agent} has no tools."
+
+    async def debug(self) -> str:
+        session, report = self._session, await self._services.contexts.report(*self._here)
+        queued = await self._services.turns.queued(*self._here)
+        sections = ", ".join(f"{section.name} {section.tokens:,}" for section in report.sections)
+        return (
+            f"Session: {session.id}, at cursor {session.cursor}\n"
+            f"State: {'busy' if session.busy else 'idle'}, {len(queued)} waiting\n"
+            f"Agent: {session.agent}, on {report.model}\n"
+            f"Next prompt: {report.tokens:,} tokens ({sections})\n"
+            f"Window: {report.window:,} tokens, compacted at {report.compacts_at:,}"
+        )
+
+    async def help(self) -> str:
+        return "\n".join(f"{command.usage:<24} {command.summary}" for command in COMMANDS.values())
+
+    async def version(self) -> str:
+        return f"Turnkeep {__version__}"
+
+    async def ping(self) -> str:
+        return "Pong."
+
+    async def quit(self) -> Outcome:
+        return Outcome(text="The session is kept, and the server goes on.", action="quit")
+
+    async def _last_turn(self) -> Turn:
+        latest = await self._services.turns.latest(*self._here, 1)
+        if not latest:
+            raise ConflictError("empty_history", "This session has no turn yet.")
+        return latest[0]
+
+    async def _moved(self, session: Session) -> Outcome:
+        latest = await self._services.turns.latest(*self._here, 1)
+        return Outcome(text=f"Going on from {_rows(latest) or 'the start.'}", session=session)
+
+    async def _choice(self, field: str) -> Any:
+        if self._current is None:
+            return None
+        agent = await self._services.agents.get(self._caller, self._current.agent)
+        return getattr(self._current, field) or getattr(agent, field)
+
+    async def _set(self, field: str, value: str) -> Outcome:
+        changes = SessionChanges.model_validate({field: None if value == DEFAULT else value})
+        session = await self._services.sessions.update(*self._here, changes)
+        return Outcome(text=f"{field.replace('_', ' ').capitalize()}: {value}", session=session)
+
+
+def _mark(current: bool) -> str:
+    return "*" if current else " "
+
+
+def _rows(turns: Iterable[Turn]) -> str:
+    return "\n".join(f"#{turn.ordinal} {shorten(turn.prompt, 60)}" for turn in turns)

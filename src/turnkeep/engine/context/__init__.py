@@ -1,0 +1,1 @@
+"""What a model is shown: history made into a valid request, measured, and compacted to fit."""

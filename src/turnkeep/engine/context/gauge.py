@@ -1,0 +1,68 @@
+"""Measures messages against one model's window."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from turnkeep.domain.messages import Message, sent_text
+from turnkeep.domain.text import clip
+from turnkeep.models.catalog import Models
+
+# What a chat template puts around each message.
+TOKENS_PER_MESSAGE = 8
+
+_LONGEST_ANSWER = 8192
+_COMPACT_AT = 0.85
+
+
+@dataclass(frozen=True, slots=True)
+class Gauge:
+    models: Models
+    model: str
+    window: int
+
+    @classmethod
+    async def of(cls, models: Models, model: str | None) -> "Gauge":
+        name = model or models.default
+        return cls(models, name, await (await models.get(name)).context_window())
+
+    @property
+    def room(self) -> int:
+        """The tokens for a prompt. The rest of the window is left for the answer."""
+        return self.window - min(self.window // 4, _LONGEST_ANSWER)
+
+    @property
+    def compacts_at(self) -> int:
+        return int(self.room * _COMPACT_AT)
+
+    async def sizes(self, groups: Sequence[Sequence[str]]) -> list[int]:
+        """The tokens of each group of messages."""
+        counts = iter(
+            await self.models.count_tokens(self.model, [text for group in groups for text in group])
+        )
+        return [sum(next(counts) + TOKENS_PER_MESSAGE for _ in group) for group in groups]
+
+    async def cut(self, text: str, budget: int) -> str:
+        """As much of a text's start and end as fits."""
+        kept, most_bytes = text, len(text.encode())
+        while most_bytes and (size := (await self.sizes([[kept]]))[0]) > budget:
+            most_bytes = int(most_bytes * 0.9 * budget / size)
+            kept = clip(text, most_bytes)
+        return kept
+
+
+def texts(messages: Iterable[Message]) -> list[str]:
+    return [sent_text(message) for message in messages]
+
+
+def at_most(group: Iterable[str]) -> int:
+    """A bound that needs no tokenizer: no token is shorter than a byte."""
+    return sum(len(text.encode()) + TOKENS_PER_MESSAGE for text in group)
+
+
+def newest_that_fit(sizes: Sequence[int], budget: int) -> int:
+    """How many of the last items fit together."""
+    for count, size in enumerate(reversed(sizes)):
+        budget -= size
+        if budget < 0:
+            return count
+    return len(sizes)

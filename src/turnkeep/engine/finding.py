@@ -1,0 +1,103 @@
+"""Finding one's own sessions and turns."""
+
+import re
+
+from turnkeep.domain import clock, search
+from turnkeep.domain.errors import InvalidError, NotFoundError
+from turnkeep.domain.identity import Caller
+from turnkeep.domain.search import SearchHit
+from turnkeep.domain.sessions import ListedSession, Session, SessionFilter, TurnPreview
+from turnkeep.domain.shapes import Page
+from turnkeep.domain.text import shorten
+from turnkeep.store import events, sessions, tree, views
+from turnkeep.store import search as search_store
+from turnkeep.store.database import Database
+from turnkeep.store.sessions import SessionRecord
+from turnkeep.store.transaction import Transaction
+from turnkeep.store.turns import TurnRecord
+
+_PREVIEW_CHARACTERS = 200
+_ID_PREFIX = re.compile("[0-9a-f]{4,32}")
+
+
+class Finder:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def sessions(
+        self, caller: Caller, wanted: SessionFilter, *, previews: int, limit: int, offset: int
+    ) -> Page[ListedSession]:
+        return await self._database.read(_list, caller, wanted, previews, limit, offset)
+
+    async def session(self, caller: Caller, prefix: str) -> Session:
+        """The session whose id begins so."""
+        digits = prefix.lower().replace("-", "")
+        found = (
+            await self._database.read(sessions.by_id_prefix, caller, digits)
+            if _ID_PREFIX.fullmatch(digits)
+            else []
+        )
+        if not found:
+            raise NotFoundError("session", prefix)
+        if len(found) > 1:
+            raise InvalidError(
+                "ambiguous_session", f"Several sessions begin with {prefix}. Give more of the id."
+            )
+        return found[0].view()
+
+    async def search(self, caller: Caller, query: str, *, limit: int, offset: int) -> Page[SearchHit]:
+        return await self._database.read(_search, caller, search.terms(query), limit, offset)
+
+
+def _list(
+    transaction: Transaction, caller: Caller, wanted: SessionFilter, previews: int, limit: int, offset: int
+) -> Page[ListedSession]:
+    records, total = sessions.recent(transaction, caller, wanted, limit=limit, offset=offset)
+    items = [
+        ListedSession(**dict(each.view()), recent_turns=_previews(transaction, each, previews))
+        for each in records
+    ]
+    return Page[ListedSession](items=items, total=total)
+
+
+def _previews(transaction: Transaction, session: SessionRecord, count: int) -> list[TurnPreview]:
+    return [
+        TurnPreview(
+            id=turn.id,
+            status=turn.status,
+            prompt=shorten(turn.prompt, _PREVIEW_CHARACTERS),
+            completion=shorten(turn.completion, _PREVIEW_CHARACTERS),
+            created_at=turn.created_at,
+        )
+        for turn in views.turn_views(transaction, session, tree.latest(transaction, session, count))
+    ]
+
+
+def _search(
+    transaction: Transaction, caller: Caller, terms: list[str], limit: int, offset: int
+) -> Page[SearchHit]:
+    found, total = search_store.matching(transaction, caller, terms, limit=limit, offset=offset)
+    homes = {
+        each.pk: each for each in sessions.by_pks(transaction, caller, {turn.session_pk for turn in found})
+    }
+    forks = sessions.forks(transaction, caller) if any(turn.session_pk not in homes for turn in found) else []
+
+    hits = []
+    for turn in found:
+        # A turn that has outlived its session is shown in a fork that reaches it.
+        home = homes.get(turn.session_pk) or next(
+            each for each in forks if tree.reaches(transaction, each, turn)
+        )
+        hits.append(_hit(transaction, home, turn, terms[0]))
+    return Page[SearchHit](items=hits, total=total)
+
+
+def _hit(transaction: Transaction, session: SessionRecord, turn: TurnRecord, term: str) -> SearchHit:
+    text = search_store.searchable(turn, events.transcript(transaction, session, turn.pk))
+    return SearchHit(
+        session_id=session.id,
+        session_title=session.title,
+        turn_id=turn.id,
+        snippet=search.snippet(text, term),
+        created_at=clock.to_datetime(turn.created_at),
+    )

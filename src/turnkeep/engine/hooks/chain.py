@@ -1,0 +1,99 @@
+"""Runs the hooks of one point in order, each on what the last one left."""
+
+import asyncio
+import logging
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from uuid import UUID
+
+from turnkeep.domain.errors import InvalidError, UpstreamError
+from turnkeep.domain.hooks import HookCall, HookPoint, HookSetting, Reject, TextKind, Verdict
+from turnkeep.domain.text import storable
+from turnkeep.engine.hooks.kinds import Check, build
+from turnkeep.store import accounts
+from turnkeep.store.database import Database
+
+logger = logging.getLogger(__name__)
+
+
+class HookRejectedError(InvalidError):
+    def __init__(self, reason: str) -> None:
+        super().__init__("hook_rejected", storable(reason))
+
+
+class HookFailedError(UpstreamError):
+    def __init__(self, name: str, what: str) -> None:
+        super().__init__("hook_failed", f"The hook {name} {what}, so nothing was let through.")
+
+
+HookError = (HookRejectedError, HookFailedError)
+
+
+@dataclass(frozen=True, slots=True)
+class Subject:
+    """Whose text it is."""
+
+    owner_pk: int
+    session_id: UUID
+    turn_id: UUID | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class _Hook:
+    name: str
+    setting: HookSetting
+    check: Check
+
+
+class Hooks:
+    def __init__(self, database: Database, settings: Sequence[HookSetting]) -> None:
+        """This imports the hooks' functions, so it may block."""
+        self._database = database
+        self._chains: defaultdict[HookPoint, list[_Hook]] = defaultdict(list)
+        for number, setting in sorted(enumerate(settings, 1), key=lambda pair: pair[1].priority):
+            name = setting.name or f"number {number}"
+            self._chains[setting.on].append(_Hook(name, setting, build(name, setting)))
+
+    def exist(self, point: HookPoint) -> bool:
+        return point in self._chains
+
+    async def run(self, point: HookPoint, subject: Subject, text: str, kind: TextKind = "text") -> str:
+        """The text to go on with. Raises a `HookError` if there is none."""
+        if not self.exist(point):
+            return text
+
+        tenant, user = await self._database.read(accounts.names, subject.owner_pk)
+        ids = {"session_id": subject.session_id, "turn_id": subject.turn_id}
+        for hook in self._chains[point]:
+            verdict = await _ask(
+                hook, HookCall(point=point, text=text, kind=kind, tenant=tenant, user=user, **ids)
+            )
+            if isinstance(verdict, Reject):
+                raise HookRejectedError(verdict.reason)
+            if verdict is not None:
+                text = storable(verdict)
+        return text
+
+
+async def _ask(hook: _Hook, call: HookCall) -> Verdict:
+    try:
+        async with asyncio.timeout(hook.setting.timeout):
+            verdict = await hook.check(call)
+        if not isinstance(verdict, Verdict):
+            raise TypeError("A hook returns None, a str or a Reject.")
+    except Exception as error:
+        what = "timed out" if isinstance(error, TimeoutError) else "failed"
+        # The error's own words may quote the text, which does not belong in a log.
+        logger.warning("The hook %s %s: %s%s.", hook.name, what, type(error).__name__, _place(error))
+        if hook.setting.optional:
+            return None
+        raise HookFailedError(hook.name, what) from None
+    return verdict
+
+
+def _place(error: Exception) -> str:
+    trace = error.__traceback__
+    while trace and trace.tb_next:
+        trace = trace.tb_next
+    return f" at {trace.tb_frame.f_code.co_filename}:{trace.tb_lineno}" if trace else ""

@@ -1,0 +1,85 @@
+"""Sending prompts: new ones, and ones in place of an earlier turn."""
+
+from dataclasses import dataclass, replace
+from uuid import UUID
+
+from turnkeep.domain.identity import Caller
+from turnkeep.domain.turns import MAX_PROMPT_CHARACTERS, EditedTurn, NewTurn, Turn, TurnOptions
+from turnkeep.engine.accept import Accepted, Idempotency, Submission, accept, find_earlier
+from turnkeep.engine.agents import check_model
+from turnkeep.engine.feed import Feed
+from turnkeep.engine.hooks import HookRejectedError, Hooks, Subject
+from turnkeep.engine.streams import Stream
+from turnkeep.models.catalog import Models
+from turnkeep.store.database import Database
+
+
+@dataclass(frozen=True, slots=True)
+class Retry:
+    """What lets a request be sent twice: its key, and the last cursor that the first try was shown."""
+
+    key: str | None = None
+    seen: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Sent:
+    turn: Turn
+    stream: Stream
+    """The turn's events. It costs nothing if it is not read."""
+
+
+async def screen_prompt(hooks: Hooks, subject: Subject, prompt: str) -> str:
+    prompt = await hooks.run("prompt", subject, prompt)
+    if not prompt.strip():
+        raise HookRejectedError("A hook left nothing of the prompt.")
+    if len(prompt) > MAX_PROMPT_CHARACTERS:
+        raise HookRejectedError(f"A hook made the prompt longer than {MAX_PROMPT_CHARACTERS:,} characters.")
+    return prompt
+
+
+class Sender:
+    def __init__(self, database: Database, feed: Feed, models: Models, hooks: Hooks) -> None:
+        self._database = database
+        self._feed = feed
+        self._models = models
+        self._hooks = hooks
+
+    async def send(self, caller: Caller, session_id: UUID, new: NewTurn, retry: Retry) -> Sent:
+        idempotency = Idempotency.of(caller, retry.key, new.model_dump_json(exclude_defaults=True))
+        submission = Submission(new.prompt, new.options, idempotency, new.delivery, new.expected_turn_id)
+        return await self._submit(caller, session_id, submission, retry.seen)
+
+    async def resend(
+        self, caller: Caller, session_id: UUID, turn_id: UUID, new: EditedTurn | TurnOptions, retry: Retry
+    ) -> Sent:
+        """Start a branch beside a turn, with its prompt or an edited one. The old branch stays."""
+        idempotency = Idempotency.of(
+            caller, retry.key, f"{turn_id} {new.model_dump_json(exclude_defaults=True)}"
+        )
+        prompt = new.prompt if isinstance(new, EditedTurn) else None
+        submission = Submission(prompt, new.options, idempotency, replaces=turn_id)
+        return await self._submit(caller, session_id, submission, retry.seen)
+
+    async def _submit(self, caller: Caller, session_id: UUID, submission: Submission, seen: int) -> Sent:
+        stream = Stream(self._database, self._feed, caller, session_id)
+        accepted = await self._accept(caller, session_id, submission)
+        if accepted.after is None:
+            await stream.open(accepted.turn.id, after=seen)
+        else:
+            stream.attach(accepted.turn.id, after=accepted.after)
+        return Sent(accepted.turn, stream)
+
+    async def _accept(self, caller: Caller, session_id: UUID, submission: Submission) -> Accepted:
+        # A retry is owed its turn, whatever a hook or the rules on models would say of it by now.
+        must_ask = self._hooks.exist("prompt") or "model" in submission.options
+        if must_ask and (
+            earlier := await self._database.read(find_earlier, caller, session_id, submission.idempotency)
+        ):
+            return earlier
+
+        check_model(self._models, caller, submission.options.get("model"))
+        if submission.prompt is not None:
+            prompt = await screen_prompt(self._hooks, Subject(caller.user_pk, session_id), submission.prompt)
+            submission = replace(submission, prompt=prompt)
+        return await self._database.write(accept, caller, session_id, submission)
