@@ -25,6 +25,7 @@ def test_a_bad_send_is_refused_and_stores_nothing(server, client, session):
         (b'{"prompt": ' + b"[" * 64 + b"]" * 64 + b"}", 400, "json_too_deep", "64"),
         (b'{"prompt": "' + b"x" * 2**21 + b'"}', 413, "body_too_large", "2 MiB"),
         (iter([b" " * 2**20] * 3), 413, "body_too_large", "2 MiB"),
+        (json.dumps(dict.fromkeys(map(str, range(10_001)), 0)), 413, "json_too_wide", "10,000"),
         (b"", 422, "invalid_request", "body"),
         (b"[]", 422, "invalid_request", "body"),
         (b"{}", 422, "invalid_request", "prompt: Field required"),

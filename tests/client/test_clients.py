@@ -9,7 +9,7 @@ import pytest
 
 from tests.support.provider import Hold
 from tests.support.reading import types
-from turnkeep.client import ApiError, AsyncClient, Client, UnreachableError
+from turnkeep.client import ApiError, AsyncClient, Client, ClientError, UnreachableError
 from turnkeep.client.follower import Follower
 
 
@@ -82,3 +82,15 @@ def test_an_event_of_an_unknown_type_is_passed_over(session):
     follower = Follower(session, None, 0)
     assert follower.take("7", '{"type": "from.the.future", "cursor": 7}') is None
     assert follower.url.endswith("after=7")
+
+
+def test_a_bad_address_or_key_is_named_and_not_repeated(server, client, session):
+    for make in (
+        lambda: Client("127.0.0.1:8420"),
+        lambda: Client("http://127.0.0.1:x"),
+        lambda: Client(server.url, "tk_SECRET\nmore"),
+        lambda: client.send(session, "Hi", idempotency_key="SECRETé"),
+    ):
+        with pytest.raises(ClientError) as refusal:
+            make()
+        assert "SECRET" not in str(refusal.value)

@@ -153,3 +153,19 @@ def test_a_reader_who_falls_behind_catches_up_from_the_database(server, client, 
         seen = [first, *until(slow, "turn.ended")]
 
     assert "".join(event.text for event in seen if event.type == "text.delta") == "y" * 4_000_000
+
+
+def test_a_reader_who_is_behind_is_given_a_bounded_page(server, client, session, monkeypatch):
+    for _ in range(4):
+        client.ask(session, "word " * 20_000).wait()
+
+    sizes, replay = [], streams._replay
+
+    def measured(*arguments):
+        page = replay(*arguments)
+        sizes.append(sum(len(event.model_dump_json()) for event in page.events))
+        return page
+
+    monkeypatch.setattr(streams, "_replay", measured)
+    whole_log(client, session)
+    assert max(sizes) < 350_000 < sum(sizes) / 4

@@ -1,11 +1,17 @@
 """A database that is locked, full or gone: 503, and nothing acknowledged that was not stored."""
 
+import time
+from concurrent.futures import ThreadPoolExecutor, as_completed
+
 import psutil
 import pytest
 
 from tests.support.provider import Hold
 from tests.support.reading import joined, listed, until, whole_log
-from tests.support.servers import eventually
+from tests.support.servers import ServerThread, eventually
+from turnkeep.domain.errors import SetupError
+
+OTHERS = "datname = current_database() AND pid <> pg_backend_pid()"
 
 
 def lock_for_writing(connection):
@@ -68,7 +74,52 @@ def test_a_turn_outlives_the_loss_of_every_connection_to_postgres(server, client
     answer = client.ask(session, "Hi")
     until(answer, "text.delta")
 
-    others = "datname = current_database() AND pid <> pg_backend_pid()"
-    server.rows(f"SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE {others}")
+    server.rows(f"SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE {OTHERS}")
     hold.release()
     assert (answer.wait().status, answer.turn.attempt_count) == ("completed", 1)
+
+
+@pytest.mark.parametrize("database_url", ["postgres"], indirect=True)
+def test_no_request_fails_once_postgres_is_back_and_a_second_server_is_still_refused(
+    server, client, provider, database_url
+):
+    for _ in range(8):
+        client.create_session()
+    server.rows(f"SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE {OTHERS}")
+
+    assert {server.http.post("/sessions").status_code for _ in range(12)} == {201}
+    ours = "database = (SELECT oid FROM pg_database WHERE datname = current_database())"
+    eventually(lambda: server.rows(f"SELECT 1 FROM pg_locks WHERE locktype = 'advisory' AND {ours}"))
+    with (
+        ServerThread(server.data_dir, provider, database_url=database_url) as second,
+        pytest.raises(SetupError),
+    ):
+        second.start()
+
+
+def test_sigterm_ends_a_server_whose_database_hangs_and_no_request_gets_a_500(process):
+    session = process.start().client.create_session().id
+    with process.sql() as other, ThreadPoolExecutor(20) as pool:
+        lock_for_writing(other)
+        sends = [
+            pool.submit(process.http.post, f"/sessions/{session}/turns", json={"prompt": "Hi"})
+            for _ in range(20)
+        ]
+        next(as_completed(sends))
+        asked_at = time.monotonic()
+        assert process.stop() == 0
+        assert time.monotonic() - asked_at < 5
+
+    assert {each.result().json()["code"] for each in sends} == {503}
+    assert "Traceback" not in process.log
+
+
+@pytest.mark.parametrize("database_url", [None])
+def test_deleted_text_leaves_the_files_once_a_long_reader_has(server, client, session):
+    client.ask(session, "The code is xyzzy").wait()
+    with server.sql() as backup:
+        backup.exec_driver_sql("BEGIN")
+        backup.exec_driver_sql("SELECT * FROM turns").all()
+        client.delete_session(session)
+
+    eventually(lambda: b"xyzzy" not in server.stored_bytes())

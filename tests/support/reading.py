@@ -3,6 +3,10 @@
 import json
 from contextlib import closing
 
+import pytest
+
+from turnkeep.client import ApiError
+
 
 def frames(response):
     """The events of a raw server-sent event response, as JSON values."""
@@ -62,3 +66,17 @@ def listed(client, session, *fields):
     turns = client.list_turns(session, limit=200).items
     values = [tuple(getattr(turn, field) for field in fields) for turn in turns]
     return values if len(fields) > 1 else [value for (value,) in values]
+
+
+def refusal(call, *arguments, **options):
+    with pytest.raises(ApiError) as refused:
+        call(*arguments, **options)
+    return refused.value.status, refused.value.code
+
+
+def converse(client, session, *prompts):
+    return [client.ask(session, prompt).wait() for prompt in prompts]
+
+
+def asked(request):
+    return [text for role, text in dialogue(request) if role == "user"]

@@ -85,9 +85,9 @@ class Compactor:
     async def summarize(
         self, session: SessionRecord, history: History, old: Sequence[Exchange], scribe: Scribe
     ) -> tuple[SummaryRecord, Usage]:
-        """A summary through the last of `old`, which also makes up for turns that an earlier one missed."""
+        """A summary through the last of `old`, which also takes in the turns before them that no summary has."""
         earlier, last = history.summary, old[-1]
-        if earlier.covered_depth < earlier.depth:
+        if old[0].depth > earlier.covered_depth + 1:
             old = await self._database.read(_since, session, earlier.covered_depth, last)
 
         written = await scribe.summarize(earlier.text, old)
