@@ -10,7 +10,7 @@ import typer
 
 from turnkeep.cli import options
 from turnkeep.cli.connection import connect
-from turnkeep.cli.terminal import complain, harmless, note
+from turnkeep.cli.terminal import CUT_SHORT, complain, harmless, note
 from turnkeep.client import Answer, ApiError, Client
 from turnkeep.domain.errors import InvalidError
 from turnkeep.domain.events import Delta, MessageDiscarded, MessageFinished
@@ -21,10 +21,6 @@ from turnkeep.settings import load_settings
 _INTERRUPTED = 130
 _BYTES_PER_CHARACTER = 4
 _TOO_LONG = InvalidError("invalid_request", f"The prompt is over {MAX_PROMPT_CHARACTERS:,} characters.")
-_CUT_SHORT = {
-    "length": "The answer was cut short at the model's limit.",
-    "content_filter": "The answer was cut short by the provider's content filter.",
-}
 
 
 def ask(
@@ -99,7 +95,7 @@ def _show(answer: Answer) -> None:
         elif isinstance(event, MessageDiscarded):
             note("\nThe answer was interrupted, and starts again.")
         elif isinstance(event, MessageFinished):
-            remark = _CUT_SHORT.get(event.finish_reason)
+            remark = CUT_SHORT.get(event.finish_reason)
 
     if answer.text:
         ending = "" if answer.text.endswith("\n") else "\n"

@@ -6,10 +6,11 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import Future
-from contextlib import AbstractContextManager, ExitStack, contextmanager
-from functools import partial
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from typing import Literal
 
 from pydantic import SecretStr
 
@@ -20,37 +21,73 @@ from turnkeep.folder import DataFolder
 from turnkeep.settings import Settings
 
 
-@contextmanager
-def connect(settings: Settings, *, lasting: bool = False, uses_model: bool = True) -> Iterator[Client]:
-    """A `lasting` command that has to run the engine lets other commands use it meanwhile."""
-    with ExitStack() as stack:
-        stand_in = partial(_own_server, settings, lasting, uses_model)
+@dataclass(frozen=True, slots=True)
+class Address:
+    url: str
+    key: str | None = field(repr=False)
+    host: Literal["server", "this command", "another command"]
+
+
+class Locator(ExitStack):
+    """Closing it ends the engine that it started. A `lasting` command lets others use that engine meanwhile."""
+
+    def __init__(self, settings: Settings, *, lasting: bool, uses_model: bool = True) -> None:
+        super().__init__()
+        self._settings = settings
+        self._lasting = lasting
+        self._uses_model = uses_model
+        self._has_waited = False
+
+    def running(self) -> Address | None:
+        settings, folder = self._settings, DataFolder(self._settings.data_dir)
         # The owner's key is for this machine's server, and goes to no other.
-        address, key = (settings.url, None) if settings.url else _local_server(settings, stack, stand_in)
-        yield stack.enter_context(Client(address, _plain(settings.api_key) or key))
+        if settings.url:
+            return Address(settings.url, _plain(settings.api_key), "server")
+        if not (url := folder.address()):
+            return None
+
+        guest_key = folder.guest_key()
+        key = _plain(settings.api_key) or guest_key or _plain(settings.owner_key) or folder.owner_key()
+        return Address(url, key, "another command" if guest_key else "server")
+
+    def running_or_own(self) -> Address | None:
+        """None while another command runs the engine. It ends soon, or announces its address."""
+        settings = self._settings
+        if address := self.running():
+            return address
+
+        try:
+            url, key = self.enter_context(_own_server(settings, self._lasting, self._uses_model))
+        except AlreadyServedError as error:
+            if settings.database_url:
+                raise SetupError(f"{error} Or set TURNKEEP_URL and TURNKEEP_API_KEY to use it.") from None
+            if not self._has_waited:
+                note(f"Waiting for another command that is using {settings.data_dir}.")
+                self._has_waited = True
+            return None
+        return Address(url, _plain(settings.api_key) or key, "this command")
+
+
+@contextmanager
+def connect(settings: Settings, *, uses_model: bool = True) -> Iterator[Client]:
+    with Locator(settings, lasting=False, uses_model=uses_model) as locator:
+        while not (address := locator.running_or_own()):
+            time.sleep(0.2)
+        if address.host == "this command":
+            leave_cleanly_on_signals()
+        with Client(address.url, address.key) as client:
+            yield client
+
+
+def leave_cleanly_on_signals() -> None:
+    """A closed terminal is no crash: the engine gets to put its turns down."""
+    for name in ("SIGTERM", "SIGHUP"):
+        if number := getattr(signal, name, None):
+            signal.signal(number, lambda caught, _: sys.exit(128 + caught))
 
 
 def _plain(secret: SecretStr | None) -> str | None:
     return secret.get_secret_value().strip() if secret else None
-
-
-def _local_server(
-    settings: Settings, stack: ExitStack, stand_in: Callable[[], AbstractContextManager[tuple[str, str]]]
-) -> tuple[str, str | None]:
-    """Another command may be running the engine just now. It ends soon, or announces its address."""
-    folder = DataFolder(settings.data_dir)
-    told = False
-    while not (address := folder.address()):
-        try:
-            return stack.enter_context(stand_in())
-        except AlreadyServedError as error:
-            if settings.database_url:
-                raise SetupError(f"{error} Or set TURNKEEP_URL and TURNKEEP_API_KEY to use it.") from None
-            if not told:
-                note(f"Waiting for another command that is using {settings.data_dir}.")
-                told = True
-            time.sleep(0.2)
-    return address, folder.guest_key() or _plain(settings.owner_key) or folder.owner_key()
 
 
 @contextmanager
@@ -79,16 +116,8 @@ def _own_server(settings: Settings, lasting: bool, uses_model: bool) -> Iterator
         stack.callback(server.stop)
 
         address = ready.result()
-        _leave_cleanly_on_signals()
         if uses_model:
             mention_small_model(settings)
         if lasting:
             stack.enter_context(DataFolder(settings.data_dir).announcing(address, key))
         yield address, key
-
-
-def _leave_cleanly_on_signals() -> None:
-    """A closed terminal is no crash: the engine gets to put its turns down."""
-    for name in ("SIGTERM", "SIGHUP"):
-        if number := getattr(signal, name, None):
-            signal.signal(number, lambda caught, _: sys.exit(128 + caught))

@@ -3,12 +3,18 @@
 import logging
 import re
 import sys
+from pathlib import Path
 
 from turnkeep.settings import DEFAULT_MODEL, Settings
 
 # Control characters other than tab and line feed, which include the start of every escape sequence.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _PICTURES = 0x2400
+
+CUT_SHORT = {
+    "length": "The answer was cut short at the model's limit.",
+    "content_filter": "The answer was cut short by the provider's content filter.",
+}
 
 
 def harmless(text: str) -> str:
@@ -28,6 +34,15 @@ def note(text: str) -> None:
 
 def complain(text: str) -> None:
     note(f"turnkeep: {text}")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def home_relative(folder: str) -> str:
+    path, home = Path(folder), Path.home()
+    return str("~" / path.relative_to(home)) if path.is_relative_to(home) else folder
 
 
 def show_logs(level: int) -> None:

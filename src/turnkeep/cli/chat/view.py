@@ -1,0 +1,100 @@
+"""The session that is open: its last turns, and then its events as they come, from whichever door."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import aclosing, contextmanager
+
+from turnkeep.cli import looks
+from turnkeep.cli.chat.screen import Screen
+from turnkeep.cli.chat.transcript import Transcript
+from turnkeep.cli.painting import one_line
+from turnkeep.client import AsyncClient
+from turnkeep.domain.events import Event, HistoryMoved, SessionUpdated
+from turnkeep.domain.sessions import Session
+from turnkeep.domain.turns import Turn
+
+_RECALLED = 5
+# Waiting and merged prompts are listed among the turns that ran.
+_LISTED = 100
+
+
+class View:
+    def __init__(self, client: AsyncClient, screen: Screen, session: Session) -> None:
+        self.session = session
+        self.transcript = Transcript(screen)
+        self._client = client
+        self._screen = screen
+        self._told_through = 0
+        self._no_command = asyncio.Event()
+        self._no_command.set()
+
+    async def recall(self) -> int:
+        """Show the last turns. Returns the cursor to follow from, which is the start of the live turn if any."""
+        total = (await self._client.list_turns(self.session.id, limit=1)).total
+        page = await self._client.list_turns(
+            self.session.id, offset=max(total - _LISTED, 0), limit=2 * _LISTED
+        )
+        recalled = [turn for turn in page.items if turn.attempt_count][-_RECALLED:]
+        if recalled and recalled[0].parent_id:
+            hint = f"For the earlier turns: turnkeep sessions show {self.session.id.hex[:8]}"
+            self._screen.say(looks.remark(hint), brief=True)
+
+        cursor = page.cursor
+        for turn in recalled:
+            cursor = await self._replay(turn) or cursor
+        for turn in page.items:
+            if turn.status == "queued":
+                self.transcript.expect(turn)
+        return cursor
+
+    async def follow(self, after: int) -> None:
+        async with aclosing(self._client.events(self.session.id, after=after)) as events:
+            async for event in events:
+                await self._take(event)
+
+    @contextmanager
+    def commanding(self) -> Iterator[None]:
+        """A command that moves the history says so itself. Its event may come first, and has to wait."""
+        self._no_command.clear()
+        try:
+            yield
+        finally:
+            self._no_command.set()
+
+    def told(self, session: Session) -> None:
+        self._told_through = session.cursor
+
+    async def _replay(self, turn: Turn) -> int | None:
+        async with aclosing(self._client.events(self.session.id, turn.id)) as events:
+            async for event in events:
+                await self.transcript.take(event)
+                if event.type == "turn.started" and turn.latency_ms is None:
+                    return event.cursor
+        return None
+
+    async def _take(self, event: Event) -> None:
+        match event:
+            case SessionUpdated():
+                self.session = event.session
+            case HistoryMoved():
+                await self._tell_of_move(event)
+            case _:
+                await self.transcript.take(event)
+
+        # Text is drawn at the spinner's pace, however fast it comes.
+        if not event.type.endswith(".delta"):
+            self._screen.app.invalidate()
+
+    async def _tell_of_move(self, event: HistoryMoved) -> None:
+        await self._no_command.wait()
+        if event.cursor <= self._told_through:
+            return
+
+        if event.reason in ("regenerate", "edit"):
+            news = "A new branch takes the place of an earlier turn."
+        elif event.head_turn_id is None:
+            news = "The history was taken back to its start."
+        else:
+            head = await self._client.get_turn(self.session.id, event.head_turn_id)
+            news = f"The history now ends at #{head.ordinal} {head.prompt}"
+        self._screen.say(one_line(news, "yellow"))
