@@ -12,6 +12,7 @@ from turnkeep.domain.sessions import Description, Folder, Title, TitleState, Var
 from turnkeep.domain.shapes import Cleaned, Input, Name
 from turnkeep.domain.turns import Delivery, Status, TurnOptions
 
+# These bound an import. A session of any size can be exported.
 MAX_ARCHIVE_BYTES = 64 * 2**20
 MAX_ARCHIVED_TURNS = 50_000
 MAX_ARCHIVED_PARTS = 500_000
@@ -25,8 +26,8 @@ Time = Annotated[
 
 
 class ArchivedCall(Input):
-    id: Name
-    name: Name
+    id: Text
+    name: Text
     arguments: Text
     status: CallStatus
     result: Text
@@ -109,7 +110,7 @@ class Archive(Input):
     current: ArchivedPoint
     redo: Annotated[list[ArchivedPoint], Field(max_length=1000)] = Field(default=[])
     summaries: list[ArchivedSummary] = Field(default=[])
-    turns: Annotated[list[ArchivedTurn], Field(max_length=MAX_ARCHIVED_TURNS)]
+    turns: list[ArchivedTurn]
 
     @model_validator(mode="after")
     def _holds_together(self) -> Self:
@@ -131,8 +132,9 @@ class Archive(Input):
                     turn.status in ("queued", "merged", "stopped") and not turn.parts and turn.parent is None
                 )
                 _require(turn.host in started and unrun, f"turn {turn.ordinal} has the wrong host")
-            ids = [call.id for part in turn.parts if isinstance(part, ArchivedMessage) for call in part.calls]
-            _require(len(ids) == len(set(ids)), f"turn {turn.ordinal} has two calls with one id")
+            for part in turn.parts:
+                ids = [call.id for call in part.calls] if isinstance(part, ArchivedMessage) else []
+                _require(len(ids) == len(set(ids)), f"turn {turn.ordinal} has two calls with one id")
 
         for summary in self.summaries:
             _require(summary.through in started, "a summary's turn is missing")
@@ -142,9 +144,6 @@ class Archive(Input):
             each.summary for each in self.turns
         ]:
             _require(index is None or index < len(self.summaries), f"summary {index} is missing")
-        _require(
-            sum(len(turn.parts) for turn in self.turns) <= MAX_ARCHIVED_PARTS, "it has too many messages"
-        )
         return self
 
     def history(self) -> list[ArchivedTurn]:

@@ -10,11 +10,18 @@ from uuid import UUID, uuid5
 from pydantic import ValidationError
 
 from turnkeep.domain.agents import DEFAULT_AGENT
-from turnkeep.domain.archive import Archive, ArchivedMessage, ArchivedPart, ArchivedTurn
+from turnkeep.domain.archive import (
+    MAX_ARCHIVED_PARTS,
+    MAX_ARCHIVED_TURNS,
+    Archive,
+    ArchivedMessage,
+    ArchivedPart,
+    ArchivedTurn,
+)
 from turnkeep.domain.errors import InvalidError, NotFoundError, TurnkeepError
 from turnkeep.domain.identity import Caller
 from turnkeep.domain.sessions import Session
-from turnkeep.domain.text import storable
+from turnkeep.domain.text import decode, storable
 from turnkeep.engine.agents import Agents
 from turnkeep.engine.archives.exporting import export
 from turnkeep.engine.archives.importing import Import
@@ -116,28 +123,40 @@ def _write(archive: Archive, form: Format) -> str:
 
 
 def _read(data: bytes) -> tuple[Archive, str]:
+    if not data.strip():
+        raise _refusal("The file is empty.")
+
     try:
-        value = json.loads(data, strict=False)
-        archive = _recognise(value)
+        archive, identity = _recognise(json.loads(decode(data), strict=False))
     except ValidationError as error:
         fault = error.errors()[0]
         place = ".".join(map(str, fault["loc"]))
         raise _refusal(f"The file is damaged{f' at {place}' if place else ''}: {fault['msg']}.") from None
     except RecursionError:
         raise _refusal("The file is nested too deeply.") from None
+    except UnicodeDecodeError as error:
+        raise _refusal(f"The file is not UTF-8 text (byte {error.start}). Save it as UTF-8.") from None
     except ValueError as error:
         raise _refusal(f"The file is not valid JSON: {error}.") from None
-    return archive, hashlib.sha256(archive.model_dump_json(exclude_defaults=True).encode()).hexdigest()
+
+    if len(archive.turns) > MAX_ARCHIVED_TURNS:
+        raise _refusal(f"The file has over {MAX_ARCHIVED_TURNS:,} turns.")
+    if sum(len(turn.parts) for turn in archive.turns) > MAX_ARCHIVED_PARTS:
+        raise _refusal(f"The file has over {MAX_ARCHIVED_PARTS:,} messages.")
+    content = identity + archive.model_dump_json(exclude_defaults=True)
+    return archive, hashlib.sha256(content.encode()).hexdigest()
 
 
-def _recognise(value: object) -> Archive:
+def _recognise(value: object) -> tuple[Archive, str]:
+    """The archive, and what else tells this file from another with the same content."""
     match value:
         case {"format": "turnkeep-session", "version": int(version)} if version > 1:
             raise _refusal("The file was written by a newer release of Turnkeep. Upgrade to import it.")
         case {"format": "turnkeep-session"}:
-            return Archive.model_validate(value)
+            return Archive.model_validate(value), ""
         case {"messages": _, "id": _}:
-            return TermcodeSession.model_validate(value).archive()
+            session = TermcodeSession.model_validate(value)
+            return session.archive(), session.id
     raise _refusal("The file is neither a Turnkeep export nor a termcode session.")
 
 

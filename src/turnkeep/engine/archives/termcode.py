@@ -9,10 +9,12 @@ from pydantic import BaseModel, BeforeValidator, JsonValue
 
 from turnkeep.domain.archive import Archive, Text, Time
 from turnkeep.domain.sessions import MAX_TITLE_CHARACTERS
+from turnkeep.domain.text import shorten
 
 Json = dict[str, Any]
 
 _NO_PROMPT = "(No prompt was recorded.)"
+_TITLE_CHARACTERS = 60
 
 # Go writes a time that was never set as the first day of the year 1.
 _ZeroIsNone = BeforeValidator(lambda value: None if str(value).startswith("0001-01-01") else value)
@@ -48,15 +50,16 @@ class TermcodeSession(BaseModel):
         for message in self.messages or ():
             turns.take(message)
 
-        title = (self.title or "")[:MAX_TITLE_CHARACTERS] or None
+        listed = turns.finish()
+        given = (self.title or "").strip()[:MAX_TITLE_CHARACTERS]
+        first_words = shorten(listed[0]["prompt"], _TITLE_CHARACTERS) if listed else None
         session = {
-            "title": title,
-            "title_state": "given" if title else None,
+            "title": given or first_words,
+            "title_state": "given" if given else first_words and "provisional",
             "folder": self.work_dir or None,
             "created_at": self.created_at,
             "updated_at": self.updated_at or self.created_at,
         }
-        listed = turns.finish()
         header = {"format": "turnkeep-session", "version": 1, "current": {"head": len(listed) or None}}
         return Archive.model_validate({**header, "session": session, "turns": listed})
 
@@ -67,6 +70,7 @@ class _Turns:
     def __init__(self, session: TermcodeSession) -> None:
         self._turns: list[Json] = []
         self._opening_notes: list[Json] = []
+        self._asked: list[Json] = []
         self._unanswered: deque[Json] = deque()
         self._call_numbers = count(1)
         self._time = session.created_at
@@ -82,6 +86,8 @@ class _Turns:
         elif message.role == "tool" and self._unanswered:
             self._answer(text, calls)
             return
+        elif message.role == "tool" and self._repeats(text, calls):
+            return
         elif message.role != "assistant" and text:
             (self._parts() if self._turns else self._opening_notes).append({"type": "note", "text": text})
 
@@ -89,6 +95,7 @@ class _Turns:
             said = text if message.role == "assistant" else ""
             finish = "tool_calls" if calls else "stop"
             self._parts().append({"type": "message", "text": said, "calls": calls, "finish_reason": finish})
+            self._asked = calls if message.role == "assistant" else []
             self._unanswered = deque(call for call in calls if call["status"] == "interrupted")
             self._turns[-1] |= {"status": "completed", "ended_at": self._time}
 
@@ -102,7 +109,7 @@ class _Turns:
         place = {"ordinal": len(self._turns) + 1, "parent": len(self._turns) or None}
         said = {"prompt": prompt if prompt.strip() else _NO_PROMPT, "parts": self._opening_notes}
         self._turns.append({**place, **said, **times, "status": "stopped", "model": self._model})
-        self._opening_notes = []
+        self._opening_notes, self._asked = [], []
         self._unanswered.clear()
 
     def _parts(self) -> list[Json]:
@@ -121,6 +128,11 @@ class _Turns:
                 self._unanswered.popleft().update(outcome)
             else:
                 self._parts().append({"type": "note", "text": outcome["result"]})
+
+    def _repeats(self, text: str, calls: list[Json]) -> bool:
+        """Whether a tool's message only says again what the calls before it already hold."""
+        known = {"", *(call["result"] for call in self._asked)}
+        return bool(self._asked) and known >= {text, *(call["result"] for call in calls)}
 
     def _call(self, call: _Call) -> Json:
         result = "\n".join(filter(None, (_as_text(call.result), call.error)))
