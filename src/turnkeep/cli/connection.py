@@ -114,6 +114,8 @@ def _own_server(settings: Settings, lasting: bool, uses_model: bool) -> Iterator
         thread.start()
         stack.callback(thread.join)
         stack.callback(server.stop)
+        # A request that is cut off by leaving is no fault to report.
+        stack.callback(logging.getLogger("uvicorn.error").setLevel, logging.CRITICAL)
 
         address = ready.result()
         if uses_model:
