@@ -1,4 +1,4 @@
-"""Print the Alembic revision that takes the migrations' schema to the one in `schema.py`.
+"""Print the Alembic revision that takes the migrations' schema to the one in `store/schema/`.
 
 python scripts/draft_migration.py "Add routines" > draft.py
 """

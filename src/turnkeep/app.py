@@ -2,16 +2,19 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Coroutine, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
+from uuid import UUID
 
-from fastapi import APIRouter, FastAPI
+from fastapi import FastAPI
 
 from turnkeep import api
 from turnkeep.access.keys import Keys
 from turnkeep.access.owner import ensure_owner, find_owner
-from turnkeep.domain.errors import SetupError, UnavailableError
+from turnkeep.access.users import Users
+from turnkeep.access.vault import Vault
+from turnkeep.domain.identity import Caller
 from turnkeep.engine.advance import Advance
 from turnkeep.engine.agents import Agents
 from turnkeep.engine.answering import Answerer
@@ -23,17 +26,23 @@ from turnkeep.engine.context.service import Contexts
 from turnkeep.engine.dispatch import Dispatcher
 from turnkeep.engine.feed import Feed
 from turnkeep.engine.finding import Finder
+from turnkeep.engine.gates import Gates
 from turnkeep.engine.hooks import Hooks
 from turnkeep.engine.review import Review
 from turnkeep.engine.sending import Sender
 from turnkeep.engine.sessions import Sessions
 from turnkeep.engine.titles import Titles
+from turnkeep.engine.tools.calling import Runner
+from turnkeep.engine.tools.toolbox import Toolbox
 from turnkeep.engine.turns import Turns
 from turnkeep.folder import DataFolder
 from turnkeep.models.catalog import Models
 from turnkeep.models.contract import ModelError
 from turnkeep.settings import Settings
 from turnkeep.store.database import Database, open_database
+from turnkeep.tools.loading import load_tools
+from turnkeep.tools.mcp import McpServers
+from turnkeep.tools.skills import Skills
 
 logger = logging.getLogger(__name__)
 
@@ -47,7 +56,7 @@ class App:
 
 @asynccontextmanager
 async def open_app(
-    settings: Settings, environ: Mapping[str, str], *, guest_key: str | None = None
+    settings: Settings, environ: Mapping[str, str], address: str, *, guest_key: str | None = None
 ) -> AsyncIterator[App]:
     """Run Turnkeep for the length of a `with` block, with no socket of its own.
 
@@ -56,53 +65,68 @@ async def open_app(
     follows: the others were meant for the server's model and credentials, not for this shell's.
     """
     async with AsyncExitStack() as stack:
+
+        def in_background(work: Coroutine[None, None, None]) -> None:
+            stack.callback(asyncio.create_task(work).cancel)
+
+        def cares_for(session_id: UUID) -> bool:
+            return guest_key is None or feed.is_watched(session_id)
+
+        # What everything stands on.
         models = Models(settings, environ)
         database = await stack.enter_async_context(open_database(settings, serving=True))
         stack.push_async_callback(models.close)
-
-        feed, beat, folder = Feed(), Beat(database), DataFolder(settings.data_dir)
-        database.listen(feed.publish)
-        stack.callback(asyncio.create_task(beat.run()).cancel)
-
+        owner = await _owner(database, settings, as_guest=guest_key is not None)
+        vault = await asyncio.to_thread(Vault, settings, environ)
         hooks = await asyncio.to_thread(Hooks, database, settings.hooks)
+
+        # Tools.
+        mcp_servers, skills = McpServers(database, vault, settings.public_url or address), Skills(database)
+        stack.push_async_callback(mcp_servers.close)
+        toolbox = Toolbox(await asyncio.to_thread(load_tools, settings), [skills, mcp_servers])
+
+        # The loop.
+        feed, beat, gates = Feed(), Beat(database), Gates(database, vault)
         compactor, review = Compactor(database, hooks), Review(hooks)
-        contexts = Contexts(database, models, hooks, compactor)
+        contexts = Contexts(database, models, hooks, compactor, toolbox)
         titles = Titles(database, contexts)
         stack.push_async_callback(titles.close)
+        database.listen(feed.publish)
         if settings.auto_titles:
             database.listen(titles.on_change)
 
-        advance = Advance(database, Answerer(database, models, beat, compactor, review))
-        dispatcher = Dispatcher(
-            database, advance, lambda attempt: not guest_key or feed.is_watched(attempt.session_id)
-        )
-        try:
-            supplied_key = settings.owner_key.get_secret_value().strip() if settings.owner_key else None
-            owner = await (
-                find_owner(database) if guest_key else ensure_owner(database, folder, supplied_key)
-            )
-            await stack.enter_async_context(dispatcher.running())
-        except UnavailableError as error:
-            raise SetupError(error.message) from None
+        answerer = Answerer(database, models, beat, compactor, review, toolbox)
+        advance = Advance(database, answerer, Runner(database, beat, toolbox, hooks, vault))
+        in_background(beat.run())
+        await stack.enter_async_context(Dispatcher(database, advance, cares_for).running())
+        in_background(gates.expire(cares_for))
         if guest_key is None:
-            stack.callback(asyncio.create_task(_warm_up(models)).cancel)
+            in_background(_warm_up(models))
 
-        sessions, sender = Sessions(database, feed, models, hooks), Sender(database, feed, models, hooks)
+        # What callers do, and the door to it.
+        sessions, sender = (
+            Sessions(database, feed, models, hooks),
+            Sender(database, feed, models, hooks, toolbox, vault),
+        )
         turns, finder, agents = (
             Turns(database, feed, hooks, review),
             Finder(database),
-            Agents(database, models),
+            Agents(database, models, toolbox),
         )
         stall_timeout = settings.stream_stall_timeout
-        routers: list[APIRouter] = [
+        routers = [
             api.sending.routes(sender, stall_timeout=stall_timeout),
             api.turns.routes(turns, stall_timeout=stall_timeout),
             api.finding.routes(finder),
             api.sessions.routes(sessions, stall_timeout=stall_timeout),
+            api.gates.routes(gates),
             api.context.routes(contexts, titles),
             api.archives.routes(Archives(database, sessions, agents, models, hooks)),
-            api.commands.routes(Commands(sessions, sender, turns, contexts, finder, agents)),
+            api.commands.routes(Commands(sessions, sender, turns, contexts, finder, agents, gates)),
             api.agents.routes(agents),
+            api.users.routes(Users(database, vault)),
+            api.mcp.routes(mcp_servers, gates),
+            api.skills.routes(skills),
         ]
         keys = Keys(database, {guest_key: owner} if guest_key else {})
         local_caller = owner if settings.trust_local and guest_key is None else None
@@ -111,6 +135,13 @@ async def open_app(
             feed,
             database,
         )
+
+
+async def _owner(database: Database, settings: Settings, *, as_guest: bool) -> Caller:
+    if as_guest:
+        return await find_owner(database)
+    supplied_key = settings.owner_key.get_secret_value().strip() if settings.owner_key else None
+    return await ensure_owner(database, DataFolder(settings.data_dir), supplied_key)
 
 
 async def _warm_up(models: Models) -> None:

@@ -28,6 +28,12 @@ class DataFolder:
     def keep_owner_key(self, key: str) -> None:
         self._write("owner.key", key)
 
+    def secret_key(self) -> str | None:
+        return self._read("secret.key")
+
+    def keep_secret_key(self, key: str) -> None:
+        self._write("secret.key", key)
+
     def address(self) -> str | None:
         """Where this folder's server listens, if it is alive.
 

@@ -38,7 +38,9 @@ class Server:
         self._stopping = True
 
     async def _serve(self, listener: socket.socket, on_ready: Callable[[str], None]) -> None:
-        async with open_app(self._settings, self._environ, guest_key=self._guest_key) as app:
+        async with open_app(
+            self._settings, self._environ, _address(listener), guest_key=self._guest_key
+        ) as app:
             http = _Http(app, lambda: self._stopping or app.database.superseded is not None)
             await asyncio.to_thread(http.config.load)
             await asyncio.to_thread(on_ready, _address(listener))

@@ -12,6 +12,7 @@ from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDic
 from turnkeep.domain.errors import SetupError
 from turnkeep.domain.hooks import HookSetting
 from turnkeep.domain.text import decode
+from turnkeep.domain.web import WebSettings
 
 DEFAULT_MODEL = "local:ibm-granite/granite-4.0-350m"
 _SHORTEST_EXPOSED_KEY = 16
@@ -21,7 +22,11 @@ Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute(
 
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(
-        env_prefix="TURNKEEP_", env_ignore_empty=True, frozen=True, use_attribute_docstrings=True
+        env_prefix="TURNKEEP_",
+        env_nested_delimiter="__",
+        env_ignore_empty=True,
+        frozen=True,
+        use_attribute_docstrings=True,
     )
 
     data_dir: Folder = Field(default_factory=lambda: platformdirs.user_data_path("turnkeep"))
@@ -39,11 +44,19 @@ class Settings(BaseSettings):
     """Let direct requests from this machine act as the owner without a key."""
     owner_key: SecretStr | None = None
     """The owner's key. Without one, the first start makes it."""
+    secret_key: Annotated[SecretStr, Field(min_length=16)] | None = None
+    """Encrypts stored secrets: any long string. Without one, the first start makes it."""
     stream_stall_timeout: float = Field(default=30, gt=0)
     """Seconds for which a reader may take no data before its stream is dropped."""
 
     auto_titles: bool = True
     """Have the model write a session's title. If not, the title is its first words."""
+    tools: list[str] = []
+    """Python tools, as `module:function`, or a `module` for every `@tool` in it."""
+    web: WebSettings = WebSettings()
+    """The tools that reach the web, which are off until they are enabled."""
+    public_url: str | None = None
+    """The address at which browsers reach this server, if that is not the one that it listens on."""
     hooks: list[HookSetting] = []
     """Checks on prompts, responses and sessions."""
 
@@ -79,13 +92,23 @@ def load_settings(config: Path | None = None, **flags: object) -> Settings:
     """Gather the settings. A flag that is None was not given."""
     given = {name: value for name, value in flags.items() if value is not None}
     try:
-        values: dict[str, Any] = _read_file(config) | EnvSettingsSource(Settings)() | given
+        values: dict[str, Any] = _merged(_read_file(config), EnvSettingsSource(Settings)()) | given
         return Settings(**values)
     except SettingsError as error:
         raise SetupError(f"A TURNKEEP_ variable is not valid JSON: {error}.") from None
     except ValidationError as error:
         faults = [f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()]
         raise SetupError(f"A setting is not valid. {'; '.join(faults)}.") from None
+
+
+def _merged(below: dict[str, Any], above: dict[str, Any]) -> dict[str, Any]:
+    """A variable such as TURNKEEP_WEB__FETCH replaces one entry of a table, and not the table."""
+    tables = {
+        name
+        for name in below.keys() & above.keys()
+        if isinstance(below[name], dict) and isinstance(above[name], dict)
+    }
+    return below | above | {name: below[name] | above[name] for name in tables}
 
 
 def _read_file(config: Path | None) -> dict[str, Any]:

@@ -53,7 +53,11 @@ def test_compacting_replaces_old_turns_in_the_prompt_and_never_in_the_record(
 
 def test_a_summary_follows_fork_undo_and_redo_and_stays_out_of_other_sessions(client, session):
     def sections(each):
-        return {section.name: len(section.messages) for section in client.get_context(each).sections}
+        return {
+            section.name: len(section.messages)
+            for section in client.get_context(each).sections
+            if section.name != "tools"
+        }
 
     _, last = converse(client, session, "A", "B")
     earlier_fork = client.fork(session, last.id).id
@@ -178,7 +182,7 @@ def test_the_report_shows_what_the_next_prompt_holds(client, session, provider):
     converse(client, session, "Next")
 
     shown = [(each.role, each.content) for section in report.sections for each in section.messages]
-    assert shown[1:] == dialogue(provider.requests[-1])[:-1]
+    assert [each for each in shown if each[0] != "system"] == dialogue(provider.requests[-1])[:-1]
     assert (
         report.tokens
         == sum(section.tokens for section in report.sections)

@@ -32,15 +32,6 @@ def with_functions(server, monkeypatch):
     return install
 
 
-def everything_stored(server):
-    return str(
-        [
-            server.rows(f"SELECT * FROM {table}")
-            for table in ("sessions", "turns", "events", "summaries", "search_entries")
-        ]
-    )
-
-
 def test_hooks_chain_by_priority_and_know_who_asks(client, session, provider, with_functions):
     async def second(call):
         return f"{call.text} second"
@@ -72,7 +63,7 @@ def test_a_prompt_is_screened_on_every_way_in(server, client, session, provider)
     client.update_queued(session, client.send(session, "Sent 1111-2222").id, prompt="Changed 1111-2222")
 
     assert listed(client, session, "prompt") == ["Edited [card]", "Typed [card]", "Changed [card]"]
-    assert "1111-2" not in everything_stored(server)
+    assert "1111-2" not in server.everything_stored()
 
 
 def test_a_rejected_prompt_is_not_stored_but_an_earlier_retry_is_still_answered(server, client, session):
@@ -121,7 +112,7 @@ class TestResponse:
         ]
 
         assert deltas == [("reasoning.delta", "It is [card]"), ("text.delta", "Use [card].")]
-        assert "1111-2" not in everything_stored(server)
+        assert "1111-2" not in server.everything_stored()
 
     def test_a_stop_keeps_only_what_has_passed(self, client, session, provider, with_functions):
         with_functions(
@@ -160,7 +151,7 @@ class TestResponse:
         eventually(lambda: client.get_session(session).title == "[card]")
         assert [client.summarize(session).text] == client.suggest(session).items == ["[card]"]
         client.compact(session)
-        assert "1111-2" not in everything_stored(server)
+        assert "1111-2" not in server.everything_stored()
 
 
 def test_a_sessions_start_and_end_can_be_rewritten_and_refused(client, session, with_functions):

@@ -80,3 +80,17 @@ def converse(client, session, *prompts):
 
 def asked(request):
     return [text for role, text in dialogue(request) if role == "user"]
+
+
+def results(request):
+    """The tool results in a request to the model."""
+    return [text for role, text in dialogue(request) if role == "tool"]
+
+
+def call_once(client, session, provider, *calls, **options):
+    """Have the model make these calls and then say "Done". Returns the answer, ended or at a gate."""
+    provider.script(*calls)
+    provider.script("Done")
+    answer = client.ask(session, "Go", **options)
+    answer.wait()
+    return answer

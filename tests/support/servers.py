@@ -11,6 +11,7 @@ import threading
 import time
 from concurrent.futures import Future
 from contextlib import contextmanager
+from pathlib import Path
 
 import httpx2
 from sqlalchemy import NullPool, create_engine, make_url
@@ -21,7 +22,9 @@ from turnkeep.folder import DataFolder
 from turnkeep.server import Server
 from turnkeep.settings import load_settings
 from turnkeep.store.database import open_database
+from turnkeep.store.schema import metadata
 
+ROOT = Path(__file__).parents[2]
 TURNKEEP = [sys.executable, "-m", "turnkeep"]
 
 
@@ -119,6 +122,10 @@ class _TestServer:
         with self.sql() as connection:
             return [tuple(row) for row in connection.exec_driver_sql(query)]
 
+    def everything_stored(self):
+        """Every row of every table, as text."""
+        return str([self.rows(f"SELECT * FROM {table}") for table in metadata.tables])
+
     def stored_bytes(self):
         return b"".join(path.read_bytes() for path in self.data_dir.iterdir() if path.is_file())
 
@@ -152,11 +159,11 @@ class ServerProcess(_TestServer):
     @property
     def environment(self):
         settings = {
-            f"TURNKEEP_{name.upper()}": json.dumps(value) if isinstance(value, list) else str(value)
+            f"TURNKEEP_{name.upper()}": json.dumps(value) if isinstance(value, list | dict) else str(value)
             for name, value in self.settings.items()
             if value is not None
         }
-        return os.environ | self.provider_environment | settings
+        return os.environ | self.provider_environment | settings | {"PYTHONPATH": str(ROOT)}
 
     @property
     def log(self):

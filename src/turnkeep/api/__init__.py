@@ -1,6 +1,20 @@
 """The HTTP door. It translates requests into calls on the engine, and decides nothing itself."""
 
-from turnkeep.api import agents, archives, commands, context, finding, health, sending, sessions, turns
+from turnkeep.api import (
+    agents,
+    archives,
+    commands,
+    context,
+    finding,
+    gates,
+    health,
+    mcp,
+    sending,
+    sessions,
+    skills,
+    turns,
+    users,
+)
 from turnkeep.api.application import build_application
 
 __all__ = [
@@ -10,8 +24,12 @@ __all__ = [
     "commands",
     "context",
     "finding",
+    "gates",
     "health",
+    "mcp",
     "sending",
     "sessions",
+    "skills",
     "turns",
+    "users",
 ]

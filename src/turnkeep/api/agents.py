@@ -1,4 +1,4 @@
-"""Routes for agents, and the personas and models that they are made of."""
+"""Routes for agents, and the tools, personas and models that they are made of."""
 
 from fastapi import APIRouter
 
@@ -7,6 +7,7 @@ from turnkeep.api.routing import DEFAULT_LIMIT, Limit, Offset, new_router
 from turnkeep.domain.agents import Agent, AgentFields, AgentId, ModelChoice, NewAgent, Persona
 from turnkeep.domain.personas import PERSONAS
 from turnkeep.domain.shapes import Page
+from turnkeep.domain.tools import ToolInfo
 from turnkeep.engine.agents import Agents
 
 
@@ -34,6 +35,13 @@ def routes(agents: Agents) -> APIRouter:
     async def delete_agent(caller: Asker, agent_id: AgentId) -> None:
         """A built-in agent goes back to how it came."""
         await agents.delete(caller, agent_id)
+
+    @router.get("/tools")
+    async def list_tools(
+        caller: Asker, agent: AgentId | None = None, limit: Limit = DEFAULT_LIMIT, offset: Offset = 0
+    ) -> Page[ToolInfo]:
+        """The server's tools, or those that one agent has."""
+        return Page[ToolInfo].of(await agents.tools(caller, agent), limit=limit, offset=offset)
 
     @router.get("/personas")
     async def list_personas(limit: Limit = DEFAULT_LIMIT, offset: Offset = 0) -> Page[Persona]:

@@ -6,15 +6,15 @@ from typing import Any
 from fastapi import APIRouter, FastAPI
 from pydantic import TypeAdapter
 
-from turnkeep import __version__
 from turnkeep.access.keys import Keys
 from turnkeep.api.errors import handle_errors
 from turnkeep.api.guard import Guard
 from turnkeep.domain.events import Event
 from turnkeep.domain.identity import Caller
+from turnkeep.domain.version import VERSION
 
 _HEALTH_PREFIXES = ("/health", "/api/v1/health")
-_PUBLIC = {"/openapi.json"} | {
+_PUBLIC = {"/openapi.json", "/api/v1/oauth/callback"} | {
     f"{prefix}/{name}" for prefix in _HEALTH_PREFIXES for name in ("live", "ready")
 }
 
@@ -52,7 +52,7 @@ def build_application(
     app = _Application(
         title="Turnkeep",
         summary="Conversations with AI agents that never lose a turn.",
-        version=__version__,
+        version=VERSION,
         # FastAPI's own pages load scripts from another host.
         docs_url=None,
         redoc_url=None,

@@ -32,7 +32,7 @@ class _Manner:
 
 async def _manner(
     request: Request,
-    wait: Annotated[bool, Query(description="Answer once the turn has ended.")] = False,
+    wait: Annotated[bool, Query(description="Answer once the turn has ended or waits at a gate.")] = False,
     idempotency_key: IdempotencyKey = None,
     last_event_id: sse.LastEventId = None,
 ) -> _Manner:

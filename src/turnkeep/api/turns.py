@@ -9,6 +9,7 @@ from turnkeep.api import sse
 from turnkeep.api.guard import Asker
 from turnkeep.api.routing import DEFAULT_LIMIT, Limit, Offset, new_router
 from turnkeep.domain.shapes import Input, Page
+from turnkeep.domain.tools import ShownCall
 from turnkeep.domain.turns import QueueChanges, Turn, TurnPage
 from turnkeep.engine.turns import Turns
 
@@ -47,6 +48,13 @@ def routes(turns: Turns, *, stall_timeout: float) -> APIRouter:
         """The turn's events, and those of the turn that takes it in. The stream closes after `turn.ended`."""
         stream = await turns.follow(caller, session_id, turn_id, after=after)
         return sse.EventResponse(stream, stall_timeout=stall_timeout)
+
+    @router.get("/sessions/{session_id}/turns/{turn_id}/calls")
+    async def list_calls(
+        caller: Asker, session_id: UUID, turn_id: UUID, limit: Limit = DEFAULT_LIMIT, offset: Offset = 0
+    ) -> Page[ShownCall]:
+        """The turn's tool calls, with their whole results."""
+        return Page[ShownCall].of(await turns.calls(caller, session_id, turn_id), limit=limit, offset=offset)
 
     @router.get("/sessions/{session_id}/branches")
     async def list_branches(

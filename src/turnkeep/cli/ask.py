@@ -13,11 +13,12 @@ from turnkeep.cli.connection import connect
 from turnkeep.cli.terminal import CUT_SHORT, complain, harmless, note
 from turnkeep.client import Answer, ApiError, Client
 from turnkeep.domain.errors import InvalidError
-from turnkeep.domain.events import Delta, MessageDiscarded, MessageFinished
+from turnkeep.domain.events import Delta, MessageDiscarded, MessageFinished, ToolCalled
 from turnkeep.domain.text import decode
-from turnkeep.domain.turns import MAX_PROMPT_CHARACTERS, Turn
+from turnkeep.domain.turns import MAX_PROMPT_CHARACTERS
 from turnkeep.settings import load_settings
 
+_WAITING = 3
 _INTERRUPTED = 130
 _BYTES_PER_CHARACTER = 4
 _TOO_LONG = InvalidError("invalid_request", f"The prompt is over {MAX_PROMPT_CHARACTERS:,} characters.")
@@ -48,7 +49,7 @@ def ask(
             client.stop(answer.turn.session_id, answer.turn.id)
             note("\nStopped.")
             raise typer.Exit(_INTERRUPTED) from None
-    _report(answer.turn)
+    _report(answer)
 
 
 def _piped() -> str:
@@ -75,7 +76,7 @@ def _piped() -> str:
 
 def _send(client: Client, session_id: UUID | None, text: str, model: str | None) -> Answer:
     if session_id is not None:
-        return client.ask(session_id, text, model=model)
+        return _go_on(client, session_id, text, model)
 
     session = client.create_session(source="terminal", folder=str(Path.cwd()))
     try:
@@ -83,6 +84,18 @@ def _send(client: Client, session_id: UUID | None, text: str, model: str | None)
     except ApiError:
         client.delete_session(session.id)
         raise
+
+
+def _go_on(client: Client, session_id: UUID, text: str, model: str | None) -> Answer:
+    before = client.get_session(session_id)
+    turn = client.send(session_id, text, model=model)
+    if before.waiting and turn.status == "queued":
+        note(
+            f"An earlier turn waits for you, and this one waits for it: turnkeep chat --session {session_id}"
+        )
+        raise typer.Exit(_WAITING)
+    # If the text was a credential, this is the turn that had waited for it, and its past is of no interest.
+    return Answer(turn, client.events(session_id, turn.id, after=before.cursor))
 
 
 def _show(answer: Answer) -> None:
@@ -96,6 +109,10 @@ def _show(answer: Answer) -> None:
             note("\nThe answer was interrupted, and starts again.")
         elif isinstance(event, MessageFinished):
             remark = CUT_SHORT.get(event.finish_reason)
+        elif isinstance(event, ToolCalled):
+            note(f"\nCalling {event.name}." if live and answer.text else f"Calling {event.name}.")
+        elif answer.turn.status == "waiting":
+            return
 
     if answer.text:
         ending = "" if answer.text.endswith("\n") else "\n"
@@ -104,7 +121,14 @@ def _show(answer: Answer) -> None:
         note(remark)
 
 
-def _report(turn: Turn) -> None:
+def _report(answer: Answer) -> None:
+    turn = answer.turn
+    if turn.status == "waiting":
+        note(
+            "".join(f"{gate.prompt}\n" for gate in answer.gates[:1])
+            + f"The turn waits for you: turnkeep chat --session {turn.session_id}"
+        )
+        raise typer.Exit(_WAITING)
     if turn.status != "completed":
         complain(turn.error.message if turn.error else "The turn was stopped.")
         raise typer.Exit(1)

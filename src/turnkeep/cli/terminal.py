@@ -22,6 +22,11 @@ def harmless(text: str) -> str:
     return _CONTROLS.sub(_picture, text.replace("\r", ""))
 
 
+def exactly(text: str) -> str:
+    """Spell out what cannot be seen, such as a mark that reverses text, for someone who has to judge all of it."""
+    return "".join(each if each.isprintable() or each in "\n\t" else ascii(each)[1:-1] for each in text)
+
+
 def _picture(match: re.Match[str]) -> str:
     code = ord(match[0])
     return chr(_PICTURES + code) if code < 0x20 else "\ufffd"

@@ -3,7 +3,8 @@
 from collections.abc import AsyncIterator, Iterator
 from uuid import UUID
 
-from turnkeep.domain.events import Delta, Event, MessageDiscarded, TurnChanged
+from turnkeep.domain.events import Delta, Event, GateChanged, MessageDiscarded, TurnChanged
+from turnkeep.domain.gates import Gate
 from turnkeep.domain.turns import Turn
 
 
@@ -11,6 +12,8 @@ class _Progress:
     def __init__(self, turn: Turn) -> None:
         self.turn = turn
         """The turn as last seen. If it was merged, this becomes the turn that took it in."""
+        self.gates: list[Gate] = []
+        """The gates that are open, as last seen."""
         self._messages: dict[UUID, list[str]] = {}
 
     @property
@@ -27,7 +30,15 @@ class _Progress:
             self._messages.setdefault(event.message_id, []).append(event.text)
         elif isinstance(event, MessageDiscarded):
             self._messages.pop(event.message_id, None)
+        elif isinstance(event, GateChanged):
+            self.gates = [gate for gate in self.gates if gate.id != event.gate.id] + [event.gate] * (
+                event.gate.status == "open"
+            )
         return event
+
+
+def _came_to_wait(event: Event) -> bool:
+    return isinstance(event, TurnChanged) and event.turn.status == "waiting"
 
 
 class Answer(_Progress):
@@ -39,9 +50,10 @@ class Answer(_Progress):
         return map(self._take, self._events)
 
     def wait(self) -> Turn:
-        """Read to the end, and return the ended turn."""
-        for _ in self:
-            pass
+        """Read on until the turn has ended, or waits at a gate. It can be called again after an answer."""
+        for event in self:
+            if _came_to_wait(event):
+                break
         return self.turn
 
 
@@ -57,7 +69,7 @@ class AsyncAnswer(_Progress):
         return self._take(await anext(self._events))
 
     async def wait(self) -> Turn:
-        """Read to the end, and return the ended turn."""
-        async for _ in self:
-            pass
+        async for event in self:
+            if _came_to_wait(event):
+                break
         return self.turn

@@ -1,7 +1,8 @@
 """An agent: who answers. Its instructions are a template, which each session may fill in."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from datetime import date
 from typing import Annotated
 
@@ -9,7 +10,9 @@ from pydantic import Field, StringConstraints
 
 from turnkeep.domain.errors import InvalidError
 from turnkeep.domain.messages import ReasoningEffort
-from turnkeep.domain.shapes import Cleaned, Input, Name, Shape
+from turnkeep.domain.shapes import Cleaned, Input, Name, Names, Shape
+from turnkeep.domain.tools import ClientTool, ClientTools
+from turnkeep.domain.turns import TurnOptions
 
 DEFAULT_AGENT = "assistant"
 MAX_INSTRUCTION_CHARACTERS = 200_000
@@ -19,6 +22,18 @@ _PLACEHOLDER = re.compile(r"\{\{ *(\w+) *\}\}")
 AgentId = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$")]
 VariableName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]{0,63}$")]
 VariableValue = Annotated[str, StringConstraints(max_length=10_000), Cleaned]
+
+
+@dataclass(frozen=True, slots=True)
+class ToolChoices:
+    """What an agent and a turn together ask for."""
+
+    tools: Sequence[str] | None
+    ask_before: Sequence[str]
+    mcp_servers: Sequence[str]
+    skills: Sequence[str] | None
+    named_skills: Sequence[str]
+    client_tools: Sequence[ClientTool]
 
 
 class AgentFields(Input):
@@ -35,6 +50,26 @@ class AgentFields(Input):
     reasoning_effort: ReasoningEffort | None = None
     max_steps: Annotated[int, Field(ge=1, le=1000)] = 50
     """How many times the model may be called in one turn."""
+    tools: Names | None = None
+    """Names or patterns of the built-in and Python tools that it has. Null means all."""
+    ask_before: Names = Field(default=[])
+    """Names or patterns of tools that need approval, beside those that always do."""
+    mcp_servers: Names = Field(default=[])
+    skills: Names | None = None
+    """The skills that it may load. Null means all that are enabled."""
+    client_tools: ClientTools = Field(default=[])
+    gate_timeout: Annotated[float, Field(gt=0, le=10**9)] | None = None
+    """Seconds after which a gate expires and the turn goes on. Null means never."""
+
+    def choices(self, turn: TurnOptions) -> ToolChoices:
+        return ToolChoices(
+            self.tools,
+            self.ask_before,
+            list(dict.fromkeys([*self.mcp_servers, *(turn.mcp_servers or ())])),
+            self.skills,
+            turn.skills or [],
+            [*(turn.client_tools or ()), *self.client_tools],
+        )
 
     def check(self) -> None:
         if unused := sorted(self.variables.keys() - set(_PLACEHOLDER.findall(self.instructions))):

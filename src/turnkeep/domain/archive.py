@@ -29,6 +29,7 @@ class ArchivedCall(Input):
     id: Text
     name: Text
     arguments: Text
+    used_arguments: Text | None = None
     status: CallStatus
     result: Text
 
@@ -64,6 +65,7 @@ class ArchivedTurn(Input):
     prompt: Annotated[str, StringConstraints(pattern=r"\S"), Cleaned]
     parts: list[ArchivedPart] = Field(default=[])
     delivery: Delivery = "after"
+    automated: bool = False
     options: TurnOptions = TurnOptions()
     model: Name | None = None
     error: ArchivedError | None = None

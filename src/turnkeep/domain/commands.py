@@ -10,11 +10,13 @@ from pydantic import StringConstraints
 from turnkeep.domain.errors import InvalidError
 from turnkeep.domain.messages import ReasoningEffort
 from turnkeep.domain.sessions import MAX_TITLE_CHARACTERS, Session
-from turnkeep.domain.shapes import Cleaned, Input, Shape
+from turnkeep.domain.shapes import Cleaned, Input, Name, Shape
 from turnkeep.domain.turns import Delivery, Prompt, Turn
 
 DEFAULT = "default"
 """The argument that clears a session's own choice."""
+
+_EFFORTS = (*get_args(ReasoningEffort), DEFAULT)
 
 TurnName = int | UUID
 """A turn's ordinal or its id."""
@@ -37,7 +39,7 @@ def _turn(text: str) -> Argument:
 
 
 def _effort(text: str) -> Argument:
-    if text.lower() not in (*get_args(ReasoningEffort), DEFAULT):
+    if text.lower() not in _EFFORTS:
         raise ValueError
     return text.lower()
 
@@ -65,9 +67,7 @@ _TABLE = {
     "suggest": _Spec("Suggest what to ask next."),
     "agent": _Spec("List the agents, or switch to one.", "[NAME]", _text),
     "model": _Spec("List the models, or switch to one.", f"[NAME|{DEFAULT}]", _text),
-    "effort": _Spec(
-        "Show or set the reasoning effort.", f"[{'|'.join(get_args(ReasoningEffort))}|{DEFAULT}]", _effort
-    ),
+    "effort": _Spec(f"Show or set the reasoning effort: {', '.join(_EFFORTS)}.", "[LEVEL]", _effort),
     "reasoning": _Spec("Show a turn's reasoning.", "[TURN]", _turn),
     "tools": _Spec("List the agent's tools."),
     "debug": _Spec("Show the session's state, and what its next prompt holds."),
@@ -106,7 +106,9 @@ def parse(text: str) -> Command | None:
     try:
         return Command(name, _TABLE[name].read(rest[0].strip()) if rest else None)
     except ValueError:
-        raise InvalidError("invalid_command", f"Write it as {COMMANDS[name].usage}.") from None
+        raise InvalidError(
+            "invalid_command", f"Write it as {COMMANDS[name].usage}. {COMMANDS[name].summary}"
+        ) from None
 
 
 def parse_command(text: str) -> Command:
@@ -120,6 +122,8 @@ class ChatInput(Input):
     text: Prompt
     """A command or a prompt, as a person typed it."""
     delivery: Delivery = "after"
+    origin: Name = "api"
+    """A relay from a chat names it here. Only the `source` of the session may answer its gates."""
 
 
 class CommandInput(Input):
@@ -136,6 +140,8 @@ class Outcome(Shape):
     """Plain text to show."""
     turn: Turn | None = None
     """A turn to follow."""
+    went_to_gate: bool = False
+    """The message answered a gate, and `turn` is the one that had waited."""
     session: Session | None = None
     """The session that the chat goes on in, if the command changed it or chose another."""
     action: Literal["quit"] | None = None

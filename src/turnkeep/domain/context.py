@@ -13,7 +13,7 @@ class PlainMessage(Input):
 
 
 class Section(Shape):
-    name: Literal["instructions", "summary", "history"]
+    name: Literal["instructions", "tools", "summary", "history"]
     tokens: int
     messages: list[PlainMessage]
 

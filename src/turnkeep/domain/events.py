@@ -5,6 +5,7 @@ from uuid import UUID
 
 from pydantic import Field, JsonValue
 
+from turnkeep.domain.gates import Gate
 from turnkeep.domain.messages import CallStatus, FinishReason
 from turnkeep.domain.sessions import Session
 from turnkeep.domain.shapes import Shape
@@ -79,10 +80,28 @@ class ToolCalled(_CallEvent):
     """An object; or the text that the model wrote, if that is not one."""
 
 
+class ToolStarted(_CallEvent):
+    """The tool runs now. If it had started before, a crash cut that run: drop its output."""
+
+    type: Literal["tool.started"]
+
+
+class ToolOutput(_CallEvent):
+    type: Literal["tool.output"]
+    text: str
+
+
 class ToolFinished(_CallEvent):
     type: Literal["tool.finished"]
     status: CallStatus
     result: str
+
+
+class GateChanged(Shape):
+    type: Literal["gate.opened", "gate.closed"]
+    cursor: int
+    turn_id: UUID
+    gate: Gate
 
 
 class NoteAdded(Shape):
@@ -127,7 +146,10 @@ Event = Annotated[
     | MessageFinished
     | MessageDiscarded
     | ToolCalled
+    | ToolStarted
+    | ToolOutput
     | ToolFinished
+    | GateChanged
     | InputInjected
     | NoteAdded
     | ContextCompacted

@@ -9,7 +9,7 @@ from pydantic_core import PydanticCustomError
 
 from turnkeep.domain.shapes import Input, Shape
 
-HookPoint = Literal["prompt", "response", "outbound", "session_start", "session_end"]
+HookPoint = Literal["prompt", "response", "tool", "outbound", "session_start", "session_end"]
 TextKind = Literal["text", "reasoning", "title", "summary", "suggestions"]
 
 
@@ -19,6 +19,8 @@ class HookCall(Shape):
     """What earlier hooks left of the text. At a session's start and end, its title."""
     kind: TextKind
     """A model also writes reasoning, titles, summaries and suggestions, and a response hook sees them all."""
+    tool: str | None
+    """Before a tool, its name. The text is then its arguments, as JSON."""
     tenant: str
     user: str
     session_id: UUID
@@ -44,6 +46,8 @@ class HookSetting(Input):
     """Lower numbers run first."""
     optional: bool = False
     """If it fails or times out, go on without it."""
+    tools: list[str] = Field(default=["*"])
+    """Before a tool, the names or patterns of those that it is for."""
     timeout: Annotated[float, Field(gt=0)] = 5
 
     pattern: str | None = None

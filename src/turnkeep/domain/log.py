@@ -8,6 +8,10 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 from uuid import UUID
 
+from turnkeep.domain.messages import CallStatus
+from turnkeep.domain.text import clip
+from turnkeep.domain.tools import MAX_SHOWN_BYTES
+
 DELTAS = ("text.delta", "reasoning.delta")
 
 
@@ -20,6 +24,8 @@ class Entry(NamedTuple):
     """Counts a turn's messages, from one."""
     text: str | None
     data: Mapping[str, Any] | None
+    whole: str | None = None
+    """A long result, of which `text` is only a part."""
 
     @property
     def start(self) -> int:
@@ -56,6 +62,13 @@ def merge_deltas(entries: Iterable[Entry], *, limit: int) -> list[Entry]:
         run[0] if len(run) == 1 else run[-1]._replace(text="".join(part.text or "" for part in run))
         for run in runs
     ]
+
+
+def result_entry(turn_pk: int, call_id: str, name: str, status: CallStatus, result: str) -> Entry:
+    """The entry for a call's result, with no cursor yet."""
+    shown = clip(result, MAX_SHOWN_BYTES)
+    data = {"call_id": call_id, "name": name, "status": status}
+    return Entry(0, turn_pk, "tool.finished", None, shown, data, None if shown is result else result)
 
 
 def message_id(turn_id: UUID, number: int) -> UUID:

@@ -1,23 +1,34 @@
 """A session: one conversation, with an owner and a pointer to its latest turn."""
 
+import json
 from datetime import datetime
 from typing import Annotated, Literal, Self
 from uuid import UUID
 
-from pydantic import Field, StringConstraints, model_validator
+from pydantic import AfterValidator, Field, JsonValue, StringConstraints, model_validator
 from pydantic_core import PydanticCustomError
 
 from turnkeep.domain.agents import DEFAULT_AGENT, VariableName, VariableValue
 from turnkeep.domain.messages import ReasoningEffort
-from turnkeep.domain.shapes import MAX_PAGE_SIZE, Cleaned, Input, Name, Shape
+from turnkeep.domain.shapes import MAX_PAGE_SIZE, Cleaned, Input, Name, Names, Shape
 from turnkeep.domain.turns import Status
 
 MAX_TITLE_CHARACTERS = 500
+MAX_CONTEXT_BYTES = 16_000
 
 Title = Annotated[str, StringConstraints(max_length=MAX_TITLE_CHARACTERS), Cleaned]
 Description = Annotated[str, StringConstraints(max_length=10_000), Cleaned]
 Folder = Annotated[str, StringConstraints(max_length=4096), Cleaned]
 Variables = Annotated[dict[VariableName, VariableValue], Field(max_length=100)]
+
+
+def _is_small(context: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    if len(json.dumps(context, allow_nan=False)) > MAX_CONTEXT_BYTES:
+        raise PydanticCustomError("too_long", "A context may be at most 16,000 bytes of JSON")
+    return context
+
+
+Context = Annotated[dict[str, JsonValue], Cleaned, AfterValidator(_is_small)]
 TitleState = Literal["given", "provisional", "automatic"]
 """A provisional title is the first words of the first prompt, until the model has had a try."""
 
@@ -37,8 +48,14 @@ class Session(Shape):
     reasoning_effort: ReasoningEffort | None
     variables: dict[str, str]
     """Values for the variables in the agent's instructions."""
+    context: dict[str, JsonValue]
+    """For tools. No model sees it."""
+    always_allowed: list[str]
+    """The tools that no longer ask for approval here."""
     busy: bool
     """Whether a turn is live."""
+    waiting: bool
+    """Whether that turn waits at a gate."""
     can_redo: bool
     cursor: int
     """The cursor of the session's latest event."""
@@ -79,6 +96,7 @@ class _SessionFields(Input):
     model: Name | None = None
     reasoning_effort: ReasoningEffort | None = None
     variables: Variables | None = None
+    context: Context | None = None
 
 
 class NewSession(_SessionFields):
@@ -89,6 +107,7 @@ class SessionChanges(_SessionFields):
     """A field that is left out stays as it is; null clears it."""
 
     pinned: bool = False
+    always_allowed: Names | None = None
 
 
 class Deletion(Input):

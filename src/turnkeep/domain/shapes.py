@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Annotated, Generic, Self, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, StringConstraints
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
 
-from turnkeep.domain.text import storable
+from turnkeep.domain.text import storable_json
 
 Item = TypeVar("Item")
 
@@ -51,6 +51,7 @@ class ErrorBody(Shape):
     request_id: str
 
 
-Cleaned = BeforeValidator(lambda value: storable(value) if isinstance(value, str) else value)
+Cleaned = BeforeValidator(storable_json)
 
 Name = Annotated[str, StringConstraints(min_length=1, max_length=500), Cleaned]
+Names = Annotated[list[Name], Field(max_length=200)]

@@ -2,7 +2,9 @@
 
 import json
 import re
+from typing import Any
 
+_MARK_BYTES = 48
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
@@ -12,6 +14,15 @@ def storable(text: str) -> str:
     PostgreSQL refuses the first and UTF-8 cannot carry the second. Every other character stays as it is.
     """
     return _UNSTORABLE.sub("\ufffd", text)
+
+
+def storable_json(value: Any) -> Any:
+    """`storable`, for every text in a JSON value."""
+    if isinstance(value, str):
+        return storable(value)
+    if isinstance(value, dict):
+        return {storable_json(key): storable_json(each) for key, each in value.items()}
+    return [storable_json(each) for each in value] if isinstance(value, list) else value
 
 
 def decode(data: bytes) -> str:
@@ -36,6 +47,6 @@ def clip(text: str, most_bytes: int) -> str:
     data = text.encode()
     if len(data) <= most_bytes:
         return text
-    half = most_bytes // 2
+    half = max(most_bytes - _MARK_BYTES, 0) // 2
     start, end = (part.decode(errors="ignore") for part in (data[:half], data[len(data) - half :]))
     return f"{start}\n[… {len(text) - len(start) - len(end):,} characters left out …]\n{end}"

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 from turnkeep.domain.log import Entry, merge_deltas
 from turnkeep.domain.messages import CallStatus, FinishReason, ToolCall
@@ -15,6 +16,12 @@ class Call:
     request: ToolCall
     status: CallStatus | None = None
     result: str = ""
+    started: bool = False
+    """Whether it may have had an effect."""
+    approved: dict[str, Any] | None = None
+    """The arguments that a person approved."""
+    used_arguments: str | None = None
+    """What it was run with, if that is not what the model wrote."""
 
 
 @dataclass(slots=True)
@@ -92,7 +99,15 @@ class Transcript:
                 self._message(entry).calls.append(self._calls[data["call_id"]])
             case "tool.finished":
                 self._calls[data["call_id"]].status = data["status"]
-                self._calls[data["call_id"]].result = text
+                self._calls[data["call_id"]].result = entry.whole or text
+            case "tool.started":
+                self._calls[data["call_id"]].started = True
+                self._calls[data["call_id"]].used_arguments = entry.text
+            case "gate.opened":
+                # A tool may ask for a gate only as long as it has done nothing.
+                self._calls[data["gate"]["call_id"]].started = False
+            case "gate.closed" if data["gate"]["status"] == "approved":
+                self._calls[data["gate"]["call_id"]].approved = data["gate"]["arguments"]
             case "input.injected":
                 self.parts.append(Injected(text))
             case "note":

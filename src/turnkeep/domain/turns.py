@@ -8,7 +8,8 @@ from pydantic import AfterValidator, Field, StringConstraints
 from pydantic_core import PydanticCustomError
 
 from turnkeep.domain.messages import ReasoningEffort
-from turnkeep.domain.shapes import Cleaned, Input, Name, Page, Shape
+from turnkeep.domain.shapes import Cleaned, Input, Name, Names, Page, Shape
+from turnkeep.domain.tools import ClientTools, ShownCall
 
 MAX_PROMPT_CHARACTERS = 200_000
 MAX_WAITING_PROMPTS = 32
@@ -47,6 +48,7 @@ class Turn(Shape):
     """The text of the last message that was not discarded: so far, if the turn is live."""
     message_id: UUID | None = None
     """The message that `completion` comes from."""
+    tool_calls: list[ShownCall] = Field(default_factory=list)
     sources: list[dict[str, object]] = Field(default_factory=list)
     error: Failure | None = None
     attempt_count: int = 0
@@ -73,6 +75,12 @@ class TurnOptions(Input):
     agent: Name | None = None
     model: Name | None = None
     reasoning_effort: ReasoningEffort | None = None
+    mcp_servers: Names | None = None
+    """MCP servers to use, beside the agent's."""
+    skills: Names | None = None
+    """Skills to follow in this turn, without waiting for the model to load them."""
+    client_tools: ClientTools | None = None
+    """Tools that the client runs, beside the agent's."""
 
     @property
     def options(self) -> dict[str, Any]:
@@ -84,6 +92,8 @@ class NewTurn(TurnOptions):
     prompt: Prompt
     delivery: Delivery = "after"
     """What happens if the session is busy: wait, join the live turn at its next step, or be refused."""
+    automated: bool = False
+    """No person typed it just now. It is never merged, and never taken for a credential."""
     expected_turn_id: UUID | None = None
     """The turn that the sender takes to be live. If another one is, the send is refused."""
 

@@ -1,17 +1,20 @@
 """The write that turns a prompt into a stored turn. Every door's sends end here."""
 
 import hashlib
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 from uuid import UUID, uuid4
 
+from turnkeep.access.vault import Vault
 from turnkeep.domain import clock
 from turnkeep.domain.errors import ConflictError
 from turnkeep.domain.identity import Caller
+from turnkeep.domain.masking import Mask
 from turnkeep.domain.text import shorten
 from turnkeep.domain.turns import Delivery, Turn
 from turnkeep.engine import branches, lifecycle, queue
 from turnkeep.engine.agents import setup_for
+from turnkeep.engine.gates import take_typed
 from turnkeep.store import events, sessions, turns, views
 from turnkeep.store import journal as journals
 from turnkeep.store.journal import Journal
@@ -20,6 +23,8 @@ from turnkeep.store.transaction import Transaction
 from turnkeep.store.turns import TurnRecord
 
 _TITLE_CHARACTERS = 60
+# A shorter secret may be a word that a prompt holds by chance.
+_TELLING_LENGTH = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +51,13 @@ class Submission:
     expected_turn_id: UUID | None = None
     replaces: UUID | None = None
     """A turn to branch off before."""
+    automated: bool = False
+    chat: str | None = None
+    """The chat that it was typed into, where a bare "yes" or an answer can go to a gate."""
+
+    @property
+    def is_typed(self) -> bool:
+        return self.replaces is None and not self.automated
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +65,15 @@ class Accepted:
     turn: Turn
     after: int | None
     """The cursor just before this write's first event. None if an earlier request had made the turn."""
+    went_to_gate: bool = False
+    """The message was no prompt: it answered a gate, and `turn` is the turn that had waited."""
+
+
+@dataclass(frozen=True, slots=True)
+class Unclaimed:
+    """A message that neither a gate nor an earlier request has a claim on, with the user's secrets masked."""
+
+    prompt: str | None
 
 
 def accept(transaction: Transaction, caller: Caller, session_id: UUID, submission: Submission) -> Accepted:
@@ -60,10 +81,44 @@ def accept(transaction: Transaction, caller: Caller, session_id: UUID, submissio
         return _earlier(transaction, journal.session, submission.idempotency) or _admit(journal, submission)
 
 
-def find_earlier(
-    transaction: Transaction, caller: Caller, session_id: UUID, idempotency: Idempotency | None
-) -> Accepted | None:
-    return _earlier(transaction, sessions.get(transaction, caller, session_id), idempotency)
+def receive(
+    transaction: Transaction,
+    vault: Vault,
+    caller: Caller,
+    session_id: UUID,
+    submission: Submission,
+    *,
+    admit: bool,
+) -> Accepted | Unclaimed | Literal["too late"]:
+    """All that comes before hooks. Where nothing else has to be asked, `admit` makes the turn in the same write."""
+    with journals.for_caller(transaction, caller, session_id) as journal:
+        # The retry of an earlier prompt is not a new message, so it is never taken for a credential.
+        if found := _earlier(transaction, journal.session, submission.idempotency) or _to_gate(
+            journal, vault, caller, submission
+        ):
+            return found
+
+        own = [
+            value
+            for value in vault.values(transaction, caller.user_pk).values()
+            if len(value) >= _TELLING_LENGTH
+        ]
+        prompt = submission.prompt and Mask(own)(submission.prompt)
+        return _admit(journal, replace(submission, prompt=prompt)) if admit else Unclaimed(prompt)
+
+
+def _to_gate(
+    journal: Journal, vault: Vault, caller: Caller, submission: Submission
+) -> Accepted | Literal["too late"] | None:
+    if not submission.is_typed:
+        return None
+
+    after, key = journal.session.cursor, submission.idempotency.key if submission.idempotency else None
+    turn = take_typed(journal, vault, caller, submission.prompt or "", key, submission.chat)
+    if not isinstance(turn, TurnRecord):
+        return turn
+    shown = views.turn_view(journal.session, turn, journal.tidy(turn))
+    return Accepted(shown, after if journal.session.cursor > after else None, went_to_gate=True)
 
 
 def _earlier(
@@ -100,6 +155,7 @@ def _admit(journal: Journal, submission: Submission) -> Accepted:
         created_at=clock.now(),
         prompt=prompt,
         delivery=submission.delivery,
+        automated=submission.automated,
         options=options or None,
         idempotency_digest=idempotency.key if idempotency else None,
         request_digest=idempotency.request if idempotency else None,

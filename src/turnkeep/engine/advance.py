@@ -11,8 +11,10 @@ from turnkeep.domain.turns import Failure
 from turnkeep.engine import lifecycle, queue
 from turnkeep.engine.agents import setup_for
 from turnkeep.engine.answering import Answerer, Question
-from turnkeep.engine.context import history, prompt
+from turnkeep.engine.context import history
 from turnkeep.engine.context.compaction import Prompt
+from turnkeep.engine.tools import repetition
+from turnkeep.engine.tools.calling import Errand, Runner
 from turnkeep.store import events, turns
 from turnkeep.store import journal as journals
 from turnkeep.store.database import Database
@@ -25,9 +27,10 @@ logger = logging.getLogger(__name__)
 
 
 class Advance:
-    def __init__(self, database: Database, answerer: Answerer) -> None:
+    def __init__(self, database: Database, answerer: Answerer, runner: Runner) -> None:
         self._database = database
         self._answerer = answerer
+        self._runner = runner
 
     async def __call__(self, attempt: Attempt) -> None:
         try:
@@ -44,50 +47,43 @@ class Advance:
             await self._database.write(_fail, attempt, failure)
 
     async def _take_steps(self, attempt: Attempt) -> Failure | None:
-        while True:
+        """Goes on until the turn has ended or waits at a gate."""
+        over = False
+        while not over:
             match await self._database.read(_next_step, attempt):
-                case "settle calls":
-                    await self._database.write(_settle_calls, attempt)
+                case Errand() as errand:
+                    over = await self._runner.work_through(errand)
                 case "inject":
                     await self._database.write(_inject, attempt)
+                case Question() as question:
+                    over = await self._answerer.answer(question)
                 case Failure() as failure:
                     return failure
-                case Question() as question:
-                    if await self._answerer.answer(question):
-                        return None
+        return None
 
 
-def _next_step(
-    transaction: Transaction, attempt: Attempt
-) -> Literal["settle calls", "inject"] | Failure | Question:
+def _next_step(transaction: Transaction, attempt: Attempt) -> Errand | Literal["inject"] | Question | Failure:
     session = journals.session_of(transaction, attempt)
     turn = turns.get(transaction, session, attempt.turn_pk)
     transcript = events.transcript(transaction, session, turn.pk)
-    if transcript.open_calls:
-        return "settle calls"
-
     setup = setup_for(transaction, session, turn.options)
+    if calls := transcript.open_calls:
+        return Errand(attempt, session, turn, setup, calls)
+
     if len(transcript.written) >= setup.agent.max_steps:
         return Failure(
             code="step_limit", message=f"The agent reached its limit of {setup.agent.max_steps} steps."
         )
+    rounds = repetition.rounds(transcript)
+    if rounds >= repetition.GIVE_UP_AT:
+        return Failure(
+            code="model_repeating", message="The model kept making the same calls, with the same results."
+        )
     if any(each.delivery == "inject" for each in turns.queued(transaction, session)):
         return "inject"
 
-    past = history.read(transaction, session, turn)
-    wanted = Prompt(
-        attempt, session, turn, [setup.instructions], past, prompt.live_turn(turn.prompt, transcript)
-    )
-    return Question(setup, wanted, transcript.next_message)
-
-
-def _settle_calls(transaction: Transaction, attempt: Attempt) -> None:
-    with journals.for_attempt(transaction, attempt) as journal:
-        turn = turns.get(transaction, journal.session, attempt.turn_pk)
-        for call in journal.tidy(turn).open_calls:
-            lifecycle.record_result(
-                journal, turn, call.request, "error", f"There is no tool {call.request.name}."
-            )
+    prompt = Prompt(attempt, session, turn, history.read(transaction, session, turn), transcript)
+    return Question(setup, prompt, repeating=rounds >= repetition.WARN_AT)
 
 
 def _inject(transaction: Transaction, attempt: Attempt) -> None:

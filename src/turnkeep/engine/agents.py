@@ -1,20 +1,24 @@
 """What callers do with agents, and which choices hold for a turn."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import Any
 
-from turnkeep.domain.agents import DEFAULT_AGENT, Agent, AgentFields, ModelChoice, NewAgent
+from turnkeep.domain.agents import DEFAULT_AGENT, Agent, AgentFields, ModelChoice, NewAgent, ToolChoices
 from turnkeep.domain.errors import ConflictError, InvalidError, NotFoundError
 from turnkeep.domain.identity import Caller
 from turnkeep.domain.messages import ReasoningEffort
 from turnkeep.domain.personas import PERSONAS
+from turnkeep.domain.tools import ToolInfo
+from turnkeep.domain.turns import TurnOptions
+from turnkeep.engine.tools.toolbox import Toolbox
 from turnkeep.models.catalog import Models
 from turnkeep.store import accounts, agents
 from turnkeep.store.database import Database
 from turnkeep.store.sessions import SessionRecord
 from turnkeep.store.transaction import Transaction
 
+_NO_OPTIONS = TurnOptions()
 _BUILT_IN = {DEFAULT_AGENT: Agent(id=DEFAULT_AGENT, description="A general assistant.")}
 
 
@@ -25,19 +29,21 @@ class Setup:
     model: str | None
     """None for the server's default."""
     reasoning_effort: ReasoningEffort | None
+    choices: ToolChoices
 
 
 def setup_for(
     transaction: Transaction, session: SessionRecord, options: dict[str, Any] | None = None
 ) -> Setup:
     """A turn's own choices come first, then its session's, and then its agent's."""
-    options = options or {}
-    agent = _find(transaction, session.owner_pk, options.get("agent", session.agent))
+    turn = TurnOptions(**options) if options else _NO_OPTIONS
+    agent = _find(transaction, session.owner_pk, turn.agent or session.agent)
     return Setup(
         agent,
         agent.fill(session.variables or {}, datetime.now().astimezone().date()),
-        options.get("model") or session.model or agent.model,
-        options.get("reasoning_effort") or session.reasoning_effort or agent.reasoning_effort,
+        turn.model or session.model or agent.model,
+        turn.reasoning_effort or session.reasoning_effort or agent.reasoning_effort,
+        agent.choices(turn),
     )
 
 
@@ -53,12 +59,14 @@ def check_model(models: Models, caller: Caller, name: str | None) -> None:
 
 
 class Agents:
-    def __init__(self, database: Database, models: Models) -> None:
+    def __init__(self, database: Database, models: Models, toolbox: Toolbox) -> None:
+        self._toolbox = toolbox
         self._database = database
         self._models = models
 
     async def create(self, caller: Caller, new: NewAgent) -> Agent:
         check_model(self._models, caller, new.model)
+        await self._toolbox.check(caller, new.choices(_NO_OPTIONS))
         return await self._database.write(_create, caller, _from_persona(new))
 
     async def get(self, caller: Caller, agent_id: str) -> Agent:
@@ -71,11 +79,21 @@ class Agents:
     async def update(self, caller: Caller, agent_id: str, changes: AgentFields) -> Agent:
         """An edit of a built-in agent holds for the caller alone."""
         check_model(self._models, caller, changes.model)
+        if changes.model_fields_set & {field.name for field in fields(ToolChoices)}:
+            await self._toolbox.check(
+                caller, _edited(await self.get(caller, agent_id), changes).choices(_NO_OPTIONS)
+            )
         return await self._database.write(_update, caller, agent_id, changes)
 
     async def delete(self, caller: Caller, agent_id: str) -> None:
         """A built-in agent goes back to how it came."""
         await self._database.write(_delete, caller, agent_id)
+
+    async def tools(self, caller: Caller, agent_id: str | None) -> list[ToolInfo]:
+        """The tools that an agent has; with none named, all that one can be given by name."""
+        agent = await self.get(caller, agent_id) if agent_id else AgentFields()
+        kit = await self._toolbox.kit(caller, agent.choices(_NO_OPTIONS))
+        return [ToolInfo.model_validate(tool, from_attributes=True) for tool in kit.tools.values()]
 
     async def models(self) -> list[ModelChoice]:
         return [
@@ -113,11 +131,13 @@ def _create(transaction: Transaction, caller: Caller, agent: Agent) -> Agent:
     return agent
 
 
+def _edited(agent: Agent, changes: AgentFields) -> Agent:
+    return agent.model_copy(update={name: getattr(changes, name) for name in changes.model_fields_set})
+
+
 def _update(transaction: Transaction, caller: Caller, agent_id: str, changes: AgentFields) -> Agent:
     accounts.lock_user(transaction, caller)
-    agent = _find(transaction, caller.user_pk, agent_id).model_copy(
-        update=changes.model_dump(exclude_unset=True)
-    )
+    agent = _edited(_find(transaction, caller.user_pk, agent_id), changes)
     agent.check()
     agents.save(transaction, caller, agent)
     return agent

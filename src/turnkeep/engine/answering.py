@@ -9,8 +9,10 @@ from turnkeep.engine.beat import Beat, Draft, Pieces
 from turnkeep.engine.context import history
 from turnkeep.engine.context.compaction import Compactor, Prompt
 from turnkeep.engine.context.gauge import Gauge
+from turnkeep.engine.context.prompt import with_warning
 from turnkeep.engine.hooks import HookError
 from turnkeep.engine.review import Review
+from turnkeep.engine.tools.toolbox import Toolbox
 from turnkeep.models.catalog import Models
 from turnkeep.models.contract import ModelError, Reply, Request
 from turnkeep.store import journal as journals
@@ -23,24 +25,36 @@ from turnkeep.store.transaction import Transaction
 class Question:
     setup: Setup
     prompt: Prompt
-    message: int
-    """The number of the message that will answer it."""
+    repeating: bool
 
 
 class Answerer:
     def __init__(
-        self, database: Database, models: Models, beat: Beat, compactor: Compactor, review: Review
+        self,
+        database: Database,
+        models: Models,
+        beat: Beat,
+        compactor: Compactor,
+        review: Review,
+        toolbox: Toolbox,
     ) -> None:
         self._database = database
         self._models = models
         self._beat = beat
         self._compactor = compactor
         self._review = review
+        self._toolbox = toolbox
 
     async def answer(self, question: Question) -> bool:
         """Store the model's next message, or its failure. Returns whether that ended the turn."""
         prompt, model = question.prompt, question.setup.model or self._models.default
-        draft = Draft(self._beat, prompt.attempt, prompt.turn, question.message, held=self._review.is_needed)
+        draft = Draft(
+            self._beat,
+            prompt.attempt,
+            prompt.turn,
+            prompt.transcript.next_message,
+            held=self._review.is_needed,
+        )
         with self._review.holding(prompt.session.id, draft):
             try:
                 outcome: Reply | Failure = await self._call(question, draft)
@@ -69,8 +83,14 @@ class Answerer:
     async def _ask(self, question: Question, listener: "_Listener", *, overflowed: bool) -> Reply:
         setup = question.setup
         gauge = await Gauge.of(self._models, setup.model)
-        messages = await self._compactor.fit(question.prompt, gauge, overflowed=overflowed)
-        request = Request(messages, setup.instructions, reasoning_effort=setup.reasoning_effort)
+        kit = await self._toolbox.kit(question.prompt.session.owner, setup.choices)
+        instructions, tools = setup.instructions + kit.instructions, kit.specs
+
+        fixed = [instructions, *(tool.text for tool in tools)]
+        messages = await self._compactor.fit(question.prompt, fixed, gauge, overflowed=overflowed)
+        if question.repeating:
+            messages = with_warning(messages)
+        request = Request(messages, instructions, tools, setup.reasoning_effort)
         return await self._models.call(gauge.model, request, listener)
 
     async def _reviewed(

@@ -1,7 +1,8 @@
-"""Stores the text of every message that is being written, with one commit for all of them."""
+"""Stores the text of every message and tool that is running, with one commit for all of them."""
 
 import asyncio
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 
 from turnkeep.store import journal as journals
@@ -18,29 +19,22 @@ _BUSY_SHARE = 0.25
 Pieces = list[tuple[str, list[str]]]
 
 
-class Draft:
-    """One message, as a model writes it."""
+class Flow(ABC):
+    """Text that arrives in pieces while a turn runs."""
 
-    def __init__(self, beat: "Beat", attempt: Attempt, turn: TurnRecord, number: int, *, held: bool) -> None:
+    def __init__(self, beat: "Beat", attempt: Attempt, turn: TurnRecord, *, held: bool) -> None:
         """One that is `held` is not stored on the beat, but only by whoever takes its pieces."""
-        self.held = held
         self.attempt = attempt
         self.turn = turn
-        self.number = number
+        self.held = held
         self._beat = beat
         self._pieces: Pieces = []
         self._kinds_heard: set[str] = set()
         self._in_flight: asyncio.Event | None = None
         self._lost: Exception | None = None
 
-    def hear(self, reasoning: str, text: str) -> None:
-        # Going on after a lost piece would leave a gap in the message.
-        if self._lost is not None:
-            raise self._lost
-        if reasoning:
-            self._add("reasoning.delta", reasoning)
-        if text:
-            self._add("text.delta", text)
+    @abstractmethod
+    def record(self, journal: Journal, pieces: Pieces) -> None: ...
 
     async def settle(self) -> Pieces:
         """Leave the beat, and return what it has not stored, for the caller's own next write."""
@@ -51,17 +45,6 @@ class Draft:
         if self._lost is not None:
             raise self._lost
         return pieces
-
-    def start_over(self, number: int) -> None:
-        self.number = number
-        self._kinds_heard.clear()
-
-    def unstored(self, kind: str) -> str:
-        return "".join(part for each, parts in self._pieces if each == kind for part in parts)
-
-    def record(self, journal: Journal, pieces: Pieces) -> None:
-        for kind, parts in pieces:
-            journal.record(kind, self.turn, message=self.number, text="".join(parts))
 
     def _add(self, kind: str, text: str) -> None:
         if self._pieces and self._pieces[-1][0] == kind:
@@ -78,31 +61,59 @@ class Draft:
         return pieces
 
 
+class Draft(Flow):
+    """One message, as a model writes it."""
+
+    def __init__(self, beat: "Beat", attempt: Attempt, turn: TurnRecord, number: int, *, held: bool) -> None:
+        super().__init__(beat, attempt, turn, held=held)
+        self.number = number
+
+    def hear(self, reasoning: str, text: str) -> None:
+        # Going on after a lost piece would leave a gap in the message.
+        if self._lost is not None:
+            raise self._lost
+        if reasoning:
+            self._add("reasoning.delta", reasoning)
+        if text:
+            self._add("text.delta", text)
+
+    def start_over(self, number: int) -> None:
+        self.number = number
+        self._kinds_heard.clear()
+
+    def unstored(self, kind: str) -> str:
+        return "".join(part for each, parts in self._pieces if each == kind for part in parts)
+
+    def record(self, journal: Journal, pieces: Pieces) -> None:
+        for kind, parts in pieces:
+            journal.record(kind, self.turn, message=self.number, text="".join(parts))
+
+
 class Beat:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._gathering: set[Draft] = set()
-        self._due: set[Draft] = set()
+        self._gathering: set[Flow] = set()
+        self._due: set[Flow] = set()
         self._wake = asyncio.Event()
         self._interval = _SHORTEST_BEAT
 
-    def expect(self, draft: Draft, *, at_once: bool) -> None:
-        """Store the draft's new text on the next beat, or at once: someone is waiting for a first word."""
+    def expect(self, flow: Flow, *, at_once: bool) -> None:
+        """Store the flow's new text on the next beat, or at once: someone is waiting for a first word."""
         if at_once:
-            self._due.add(draft)
+            self._due.add(flow)
             self._wake.set()
             return
 
         if not self._gathering:
             asyncio.get_running_loop().call_later(self._interval, self._tick)
-        self._gathering.add(draft)
+        self._gathering.add(flow)
 
     async def run(self) -> None:
         while True:
             await self._wake.wait()
             self._wake.clear()
             due, self._due = self._due, set()
-            if batch := {draft: pieces for draft in due if not draft._lost and (pieces := draft._take())}:
+            if batch := {flow: pieces for flow in due if not flow._lost and (pieces := flow._take())}:
                 await self._flush(batch)
 
     def _tick(self) -> None:
@@ -110,17 +121,17 @@ class Beat:
         self._gathering = set()
         self._wake.set()
 
-    async def _flush(self, batch: Mapping[Draft, Pieces]) -> None:
+    async def _flush(self, batch: Mapping[Flow, Pieces]) -> None:
         done = asyncio.Event()
-        for draft in batch:
-            draft._in_flight = done
+        for flow in batch:
+            flow._in_flight = done
 
         began = time.monotonic()
         try:
             await self._database.write(_store, batch)
         except Exception as error:
-            for draft in batch:
-                draft._lost = error
+            for flow in batch:
+                flow._lost = error
         finally:
             done.set()
 
@@ -129,8 +140,8 @@ class Beat:
         self._interval = min(max(wanted, self._interval * 0.9, _SHORTEST_BEAT), _LONGEST_BEAT)
 
 
-def _store(transaction: Transaction, batch: Mapping[Draft, Pieces]) -> None:
-    with journals.for_attempts(transaction, [draft.attempt for draft in batch]) as held:
-        for draft, pieces in batch.items():
-            if journal := held.get(draft.attempt):
-                draft.record(journal, pieces)
+def _store(transaction: Transaction, batch: Mapping[Flow, Pieces]) -> None:
+    with journals.for_attempts(transaction, [flow.attempt for flow in batch]) as held:
+        for flow, pieces in batch.items():
+            if journal := held.get(flow.attempt):
+                flow.record(journal, pieces)

@@ -4,23 +4,24 @@ from collections.abc import Awaitable, Callable, Iterable
 from typing import Any
 from uuid import UUID
 
-from turnkeep import __version__
 from turnkeep.domain.commands import COMMANDS, DEFAULT, ChatInput, Command, Outcome, TurnName, parse
 from turnkeep.domain.errors import ConflictError, InvalidError
 from turnkeep.domain.identity import Caller
 from turnkeep.domain.sessions import NewSession, Session, SessionChanges, SessionFilter
 from turnkeep.domain.text import shorten
 from turnkeep.domain.turns import NewTurn, Turn, TurnOptions
+from turnkeep.domain.version import VERSION
 from turnkeep.engine.agents import Agents
 from turnkeep.engine.context.service import Contexts
 from turnkeep.engine.finding import Finder
+from turnkeep.engine.gates import Gates
 from turnkeep.engine.sending import Retry, Sender
 from turnkeep.engine.sessions import Sessions
 from turnkeep.engine.turns import Turns
 
 _LISTED = 10
 _MODELS_LISTED = 40
-_KEPT_BY_NEW = {"source", "folder", "agent", "model", "reasoning_effort", "variables"}
+_KEPT_BY_NEW = {"source", "folder", "agent", "model", "reasoning_effort", "variables", "context"}
 
 
 class Commands:
@@ -32,7 +33,9 @@ class Commands:
         contexts: Contexts,
         finder: Finder,
         agents: Agents,
+        gates: Gates,
     ) -> None:
+        self._gates = gates
         self.sessions = sessions
         self.sender = sender
         self.turns = turns
@@ -45,10 +48,15 @@ class Commands:
         if command := parse(typed.text):
             return await self.run(caller, session_id, command, retry)
         new = NewTurn(prompt=typed.text, delivery=typed.delivery)
-        return Outcome(turn=(await self.sender.send(caller, session_id, new, retry)).turn)
+        sent = await self.sender.send(caller, session_id, new, retry, chat=typed.origin)
+        return Outcome(turn=sent.turn, went_to_gate=sent.went_to_gate)
 
     async def run(self, caller: Caller, session_id: UUID | None, command: Command, retry: Retry) -> Outcome:
         session = await self.sessions.get(caller, session_id) if session_id else None
+        # Someone who types a command has moved on, and their next message will not be the credential.
+        if session and session.waiting and command.name != "stop":
+            await self._gates.cancel_credential(caller, session.id)
+
         handler: Callable[..., Awaitable[Outcome | str]] = getattr(
             _Run(self, caller, session, retry), command.name
         )
@@ -177,7 +185,12 @@ class _Run:
         return await self._services.turns.reasoning(*self._here, name) or "That turn shows no reasoning."
 
     async def tools(self) -> str:
-        return f"The agent {self._session.agent} has no tools."
+        session = self._session
+        rows = []
+        for tool in await self._services.agents.tools(self._caller, session.agent):
+            asks = tool.needs_approval and tool.name not in session.always_allowed
+            rows.append(f"{tool.name}{' (asks first)' if asks else ''}: {shorten(tool.description, 80)}")
+        return "\n".join(rows) or f"The agent {session.agent} has no tools."
 
     async def debug(self) -> str:
         session, report = self._session, await self._services.contexts.report(*self._here)
@@ -195,7 +208,7 @@ class _Run:
         return "\n".join(f"{command.usage:<24} {command.summary}" for command in COMMANDS.values())
 
     async def version(self) -> str:
-        return f"Turnkeep {__version__}"
+        return f"Turnkeep {VERSION}"
 
     async def ping(self) -> str:
         return "Pong."

@@ -6,6 +6,7 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import asynccontextmanager, suppress
 from typing import NamedTuple
+from uuid import UUID
 
 from turnkeep.domain.errors import UnavailableError
 from turnkeep.engine import lifecycle
@@ -31,12 +32,12 @@ class Dispatcher:
         self,
         database: Database,
         advance: Callable[[Attempt], Awaitable[None]],
-        may_inherit: Callable[[Attempt], bool],
+        cares_for: Callable[[UUID], bool],
     ) -> None:
-        """`may_inherit` says whether to take up, for now, a turn that an earlier process left."""
+        """`cares_for` says whether to take up, for now, a turn that an earlier process left in that session."""
         self._database = database
         self._advance = advance
-        self._may_inherit = may_inherit
+        self._cares_for = cares_for
         self._attempts: dict[int, tuple[Attempt, asyncio.Task[None]]] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self._inherited: set[Attempt] = set()
@@ -114,7 +115,7 @@ class Dispatcher:
 
     def _is_due(self, attempt: Attempt) -> bool:
         if attempt in self._inherited:
-            return self._may_inherit(attempt)
+            return self._cares_for(attempt.session_id)
         setback = self._setbacks.get(attempt.turn_pk)
         return setback is None or setback.until <= time.monotonic()
 

@@ -3,18 +3,21 @@
 from collections.abc import Set
 
 from turnkeep.domain import clock
-from turnkeep.domain.messages import CallStatus, ToolCall
 from turnkeep.domain.transcript import Transcript
 from turnkeep.domain.turns import Failure, Status
-from turnkeep.engine import queue
+from turnkeep.engine import gating, queue
 from turnkeep.store import journal as journals
-from turnkeep.store import search, tree, turns, views
+from turnkeep.store import search, tree, turns
 from turnkeep.store.journal import Journal
 from turnkeep.store.transaction import Attempt, Transaction
 from turnkeep.store.turns import TurnRecord
 
 MAX_CRASHES = 3
 
+_CUT_SHORT = {
+    False: "The turn ended before this call ran.",
+    True: "The turn ended while this call ran, and its outcome is unknown.",
+}
 _ABANDONED = Failure(
     code="abandoned",
     message=f"The server crashed {MAX_CRASHES} times in a row during this turn, so it was given up.",
@@ -63,24 +66,19 @@ def stop(journal: Journal, turn: TurnRecord) -> list[TurnRecord]:
 
 
 def _end(journal: Journal, turn: TurnRecord, status: Status, **values: object) -> None:
+    gating.cancel_all(journal, turn)
     transcript = journal.tidy(turn)
-    for call in transcript.open_calls:
-        record_result(
-            journal, turn, call.request, "interrupted", "The turn ended before this call had a result."
-        )
+    if open_calls := transcript.open_calls:
+        for call in open_calls:
+            journal.record_result(
+                turn, call.request.id, call.request.name, "interrupted", _CUT_SHORT[call.started]
+            )
+        transcript = journal.tidy(turn)
 
     turns.change(journal.transaction, turn, status=status, ended_at=clock.now(), **values)
     search.add(journal.transaction, journal.session, turn, transcript)
     journal.hand_to(None)
     journal.record("turn.ended", turn, transcript=transcript)
-
-
-def record_result(
-    journal: Journal, turn: TurnRecord, call: ToolCall, status: CallStatus, result: str
-) -> None:
-    journal.record(
-        "tool.finished", turn, text=result, data={"call_id": call.id, "name": call.name, "status": status}
-    )
 
 
 def discard_unfinished(journal: Journal, turn: TurnRecord) -> Transcript:
@@ -106,12 +104,12 @@ def _take_up(journal: Journal, turn: TurnRecord, *, crashed: bool) -> None:
         finish(journal, turn, _ABANDONED)
         return
 
-    transcript = discard_unfinished(journal, turn)
+    discard_unfinished(journal, turn)
     journal.hand_to(turn)
     if crashed:
         counts = {"crashes": turn.crashes + 1, "attempt_count": turn.attempt_count + 1}
         turns.change(journal.transaction, turn, **counts)
-        journal.record("turn.updated", turn, data=views.snapshot(journal.session, turn, transcript))
+        journal.record_progress(turn)
     else:
         turns.change(journal.transaction, turn, released=False)
 

@@ -1,5 +1,6 @@
 """Prompts that wait while a session is busy: how they line up, merge, and join the live turn."""
 
+from functools import partial
 from itertools import takewhile
 
 from turnkeep.domain import clock
@@ -38,7 +39,7 @@ def merge_next(journal: Journal) -> TurnRecord | None:
 
     oldest, *later = waiting
     prompt = oldest.prompt
-    for turn in takewhile(lambda each: each.options == oldest.options, later):
+    for turn in takewhile(partial(_go_together, oldest), later):
         joined = f"{prompt}\n{turn.prompt}"
         if len(joined) > MAX_PROMPT_CHARACTERS:
             break
@@ -48,6 +49,10 @@ def merge_next(journal: Journal) -> TurnRecord | None:
     if prompt != oldest.prompt:
         change(journal, oldest, prompt=prompt)
     return oldest
+
+
+def _go_together(one: TurnRecord, other: TurnRecord) -> bool:
+    return one.options == other.options and not one.automated and not other.automated
 
 
 def inject(journal: Journal, live: TurnRecord) -> None:

@@ -3,15 +3,21 @@
 from dataclasses import dataclass, replace
 from uuid import UUID
 
+from turnkeep.access.vault import Vault
+from turnkeep.domain.agents import AgentFields
+from turnkeep.domain.errors import ConflictError
 from turnkeep.domain.identity import Caller
 from turnkeep.domain.turns import MAX_PROMPT_CHARACTERS, EditedTurn, NewTurn, Turn, TurnOptions
-from turnkeep.engine.accept import Accepted, Idempotency, Submission, accept, find_earlier
+from turnkeep.engine.accept import Accepted, Idempotency, Submission, accept, receive
 from turnkeep.engine.agents import check_model
 from turnkeep.engine.feed import Feed
 from turnkeep.engine.hooks import HookRejectedError, Hooks, Subject
 from turnkeep.engine.streams import Stream
+from turnkeep.engine.tools.toolbox import Toolbox
 from turnkeep.models.catalog import Models
 from turnkeep.store.database import Database
+
+_CHECKED_OPTIONS = {"model", "mcp_servers", "skills", "client_tools"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +33,7 @@ class Sent:
     turn: Turn
     stream: Stream
     """The turn's events. It costs nothing if it is not read."""
+    went_to_gate: bool
 
 
 async def screen_prompt(hooks: Hooks, subject: Subject, prompt: str) -> str:
@@ -39,15 +46,29 @@ async def screen_prompt(hooks: Hooks, subject: Subject, prompt: str) -> str:
 
 
 class Sender:
-    def __init__(self, database: Database, feed: Feed, models: Models, hooks: Hooks) -> None:
+    def __init__(
+        self, database: Database, feed: Feed, models: Models, hooks: Hooks, toolbox: Toolbox, vault: Vault
+    ) -> None:
+        self._toolbox = toolbox
+        self._vault = vault
         self._database = database
         self._feed = feed
         self._models = models
         self._hooks = hooks
 
-    async def send(self, caller: Caller, session_id: UUID, new: NewTurn, retry: Retry) -> Sent:
+    async def send(
+        self, caller: Caller, session_id: UUID, new: NewTurn, retry: Retry, *, chat: str | None = None
+    ) -> Sent:
         idempotency = Idempotency.of(caller, retry.key, new.model_dump_json(exclude_defaults=True))
-        submission = Submission(new.prompt, new.options, idempotency, new.delivery, new.expected_turn_id)
+        submission = Submission(
+            new.prompt,
+            new.options,
+            idempotency,
+            new.delivery,
+            new.expected_turn_id,
+            automated=new.automated,
+            chat=chat,
+        )
         return await self._submit(caller, session_id, submission, retry.seen)
 
     async def resend(
@@ -68,18 +89,26 @@ class Sender:
             await stream.open(accepted.turn.id, after=seen)
         else:
             stream.attach(accepted.turn.id, after=accepted.after)
-        return Sent(accepted.turn, stream)
+        return Sent(accepted.turn, stream, accepted.went_to_gate)
 
     async def _accept(self, caller: Caller, session_id: UUID, submission: Submission) -> Accepted:
-        # A retry is owed its turn, whatever a hook or the rules on models would say of it by now.
-        must_ask = self._hooks.exist("prompt") or "model" in submission.options
-        if must_ask and (
-            earlier := await self._database.read(find_earlier, caller, session_id, submission.idempotency)
-        ):
-            return earlier
+        # A retry is owed its turn, and a gate its answer, whatever a hook or a check would say of them.
+        must_ask = self._hooks.exist("prompt") or bool(submission.options.keys() & _CHECKED_OPTIONS)
+        received = await self._database.write(
+            receive, self._vault, caller, session_id, submission, admit=not must_ask
+        )
+        if isinstance(received, Accepted):
+            return received
+        if received == "too late":
+            raise ConflictError(
+                "credential_expired",
+                "The request for a credential has expired. This message was not stored, in case it is the secret. "
+                "If it was not, send it again.",
+            )
 
         check_model(self._models, caller, submission.options.get("model"))
-        if submission.prompt is not None:
-            prompt = await screen_prompt(self._hooks, Subject(caller.user_pk, session_id), submission.prompt)
-            submission = replace(submission, prompt=prompt)
-        return await self._database.write(accept, caller, session_id, submission)
+        await self._toolbox.check(caller, AgentFields().choices(TurnOptions(**submission.options)))
+        prompt = received.prompt and await screen_prompt(
+            self._hooks, Subject(caller.user_pk, session_id), received.prompt
+        )
+        return await self._database.write(accept, caller, session_id, replace(submission, prompt=prompt))

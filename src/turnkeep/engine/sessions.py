@@ -25,7 +25,17 @@ from turnkeep.store.transaction import Transaction
 
 # Other writes get their turn between two batches.
 _DELETED_PER_WRITE = 50
-_INHERITED = ("source", "folder", "agent", "model", "reasoning_effort", "variables", "cursor", "ordinal")
+_INHERITED = (
+    "source",
+    "folder",
+    "agent",
+    "model",
+    "reasoning_effort",
+    "variables",
+    "context",
+    "cursor",
+    "ordinal",
+)
 
 
 class Sessions:

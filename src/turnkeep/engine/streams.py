@@ -72,11 +72,15 @@ class Stream:
                 yield events
 
     async def outcome(self) -> Turn:
-        """Wait for the end of the turn, or of the one that took it in."""
+        """Wait until the turn, or the one that took it in, has ended or waits at a gate."""
+        latest = None
         with suppress(UnavailableError):
             async for events in self:
-                if events and isinstance(last := events[-1], TurnChanged) and last.type == "turn.ended":
-                    return last.turn
+                latest = next((each for each in reversed(events) if isinstance(each, TurnChanged)), latest)
+                if latest and (
+                    latest.type == "turn.ended" or (latest.turn.status == "waiting" and not self._behind)
+                ):
+                    return latest.turn
 
         if self._tail.erased:
             raise NotFoundError("session", self._session_id)

@@ -47,8 +47,7 @@ class Titles:
         if any(
             isinstance(event, TurnChanged) and event.turn.status == "completed" for event in change.events
         ):
-            owner = Caller(session.tenant_pk, session.owner_pk, "member")
-            self._writing[session.pk] = task = asyncio.create_task(self._write(owner, session.id))
+            self._writing[session.pk] = task = asyncio.create_task(self._write(session.owner, session.id))
             task.add_done_callback(lambda _: self._writing.pop(session.pk))
 
     async def close(self) -> None:

@@ -5,6 +5,7 @@ from uuid import UUID
 from turnkeep.domain.errors import ConflictError
 from turnkeep.domain.identity import Caller
 from turnkeep.domain.shapes import Page
+from turnkeep.domain.tools import ShownCall
 from turnkeep.domain.turns import QueueChanges, Turn, TurnPage
 from turnkeep.engine import branches, lifecycle, queue
 from turnkeep.engine.feed import Feed
@@ -45,6 +46,9 @@ class Turns:
 
     async def reasoning(self, caller: Caller, session_id: UUID, turn: UUID | int) -> str:
         return await self._database.read(_reasoning, caller, session_id, turn)
+
+    async def calls(self, caller: Caller, session_id: UUID, turn_id: UUID) -> list[ShownCall]:
+        return await self._database.read(_calls, caller, session_id, turn_id)
 
     async def follow(self, caller: Caller, session_id: UUID, turn_id: UUID, *, after: int) -> Stream:
         stream = Stream(self._database, self._feed, caller, session_id)
@@ -111,6 +115,13 @@ def _reasoning(transaction: Transaction, caller: Caller, session_id: UUID, name:
     pk = tree.find(transaction, session, name).pk
     written = events.transcript(transaction, session, pk).written
     return "\n\n".join(message.reasoning for message in written if message.reasoning)
+
+
+def _calls(transaction: Transaction, caller: Caller, session_id: UUID, turn_id: UUID) -> list[ShownCall]:
+    session = sessions.get(transaction, caller, session_id)
+    pk = tree.find(transaction, session, turn_id).pk
+    transcript = events.transcripts(transaction, session, [pk], whole=True)[pk]
+    return [views.call_view(call, most_bytes=None) for call in transcript.calls]
 
 
 def _queued(transaction: Transaction, caller: Caller, session_id: UUID) -> list[Turn]:

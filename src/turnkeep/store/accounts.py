@@ -22,10 +22,21 @@ class KeyRecord:
     revoked_at: int | None
 
 
+@dataclass(frozen=True, slots=True)
+class Profile:
+    tenant: str
+    user: str
+    timezone: str | None
+
+
 _CALLER = select(keys.c.tenant_pk, keys.c.owner_pk, keys.c.role).where(
     keys.c.digest == bindparam("digest"), keys.c.revoked_at.is_(None)
 )
-_NAMES = select(tenants.c.name, users.c.name).join_from(users, tenants).where(users.c.pk == bindparam("user"))
+_PROFILE = (
+    select(tenants.c.name, users.c.name, users.c.timezone)
+    .join_from(users, tenants)
+    .where(users.c.pk == bindparam("user"))
+)
 _KEYS = (
     select(keys.c.id, tenants.c.name, users.c.name, *keys.c["role", "managed", "created_at", "revoked_at"])
     .join_from(keys, users, users.c.pk == keys.c.owner_pk)
@@ -90,10 +101,13 @@ def revoke_key(transaction: Transaction, key_id: UUID) -> None:
     )
 
 
-def names(transaction: Transaction, user_pk: int) -> tuple[str, str]:
-    """A user's tenant and their own name."""
-    ((tenant, user),) = transaction.rows(_NAMES, user=user_pk)
-    return tenant, user
+def profile(transaction: Transaction, user_pk: int) -> Profile:
+    (row,) = transaction.rows(_PROFILE, user=user_pk)
+    return Profile(*row)
+
+
+def set_timezone(transaction: Transaction, caller: Caller, timezone: str | None) -> None:
+    transaction.run(update(users).where(users.c.pk == caller.user_pk), timezone=timezone)
 
 
 def lock_user(transaction: Transaction, caller: Caller) -> None:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import starmap
 
-from sqlalchemy import bindparam, case, delete, func, insert, select, update
+from sqlalchemy import Text, bindparam, case, cast, delete, func, insert, select, update
 
 from turnkeep.domain.log import Entry
 from turnkeep.domain.transcript import Transcript
@@ -20,16 +20,26 @@ _PAGE_CHARACTERS = 100_000
 _SELECT = select(*events.c[Entry._fields]).where(events.c.owner_pk == bindparam("owner"))
 # An event that shows a turn is as large as its prompt. Its completion was weighed as deltas, just before.
 _PROMPT_SIZE = select(func.length(turns.c.prompt)).where(turns.c.pk == events.c.turn_pk).scalar_subquery()
-_SIZE = case((events.c.type.like("turn.%"), _PROMPT_SIZE), else_=func.coalesce(func.length(events.c.text), 0))
+_OWN_SIZE = func.length(func.coalesce(events.c.whole, events.c.text, cast(events.c.data, Text), ""))
+_SIZE = case(
+    # It shows all that the turn has done so far, which is not known here.
+    (events.c.type == "turn.updated", _PROMPT_SIZE + _PAGE_CHARACTERS // 4),
+    (events.c.type.like("turn.%"), _PROMPT_SIZE),
+    else_=_OWN_SIZE,
+)
 _AFTER = (
     _SELECT.where(events.c.cursor > bindparam("after")).order_by(events.c.cursor).limit(bindparam("limit"))
 )
 _OF_SESSION = _AFTER.where(events.c.session_pk == bindparam("scope"))
 _OF_TURN = _AFTER.where(events.c.turn_pk == bindparam("scope"))
 _SIZES = {query: query.with_only_columns(_SIZE) for query in (_OF_SESSION, _OF_TURN)}
-_SAID = _SELECT.where(events.c.type.not_like("turn.%")).order_by(events.c.turn_pk, events.c.cursor)
+_SAID_WHOLE = _SELECT.where(events.c.type.not_like("turn.%"), events.c.type != "tool.output").order_by(
+    events.c.turn_pk, events.c.cursor
+)
+_SAID = _SAID_WHOLE.with_only_columns(*events.c[Entry._fields[:-1]])
 _SAID_IN_TURN = _SAID.where(events.c.turn_pk == bindparam("turn"))
-_SAID_IN_TURNS = _SAID.where(events.c.turn_pk.in_(bindparam("turns", expanding=True)))
+_IN_TURNS = events.c.turn_pk.in_(bindparam("turns", expanding=True))
+_SAID_IN_TURNS, _SAID_WHOLE_IN_TURNS = _SAID.where(_IN_TURNS), _SAID_WHOLE.where(_IN_TURNS)
 _LAST_CURSOR = (
     select(events.c.cursor)
     .where(events.c.turn_pk == bindparam("turn"))
@@ -71,14 +81,25 @@ def transcript(transaction: Transaction, session: SessionRecord, turn_pk: int) -
 
 
 def transcripts(
-    transaction: Transaction, session: SessionRecord, turn_pks: Sequence[int]
+    transaction: Transaction, session: SessionRecord, turn_pks: Sequence[int], *, whole: bool = False
 ) -> dict[int, Transcript]:
+    """Unless `whole`, a long result is only the part that a model is shown."""
+    said = said_by_turn(transaction, session, turn_pks, whole=whole)
+    return {pk: Transcript(said[pk]) for pk in turn_pks}
+
+
+def said_by_turn(
+    transaction: Transaction, session: SessionRecord, turn_pks: Sequence[int], *, whole: bool = False
+) -> defaultdict[int | None, list[Entry]]:
+    query = _SAID_WHOLE_IN_TURNS if whole else _SAID_IN_TURNS
     entries: defaultdict[int | None, list[Entry]] = defaultdict(list)
     for start in range(0, len(turn_pks), _TURNS_PER_QUERY):
-        some = turn_pks[start : start + _TURNS_PER_QUERY]
-        for entry in starmap(Entry, transaction.rows(_SAID_IN_TURNS, owner=session.owner_pk, turns=some)):
+        rows = transaction.rows(
+            query, owner=session.owner_pk, turns=turn_pks[start : start + _TURNS_PER_QUERY]
+        )
+        for entry in starmap(Entry, rows):
             entries[entry.turn_pk].append(entry)
-    return {pk: Transcript(entries[pk]) for pk in turn_pks}
+    return entries
 
 
 def last_cursor(transaction: Transaction, turn_pk: int) -> int:

@@ -8,7 +8,8 @@ from uuid import UUID
 
 from turnkeep.domain.events import Event
 from turnkeep.domain.identity import Caller
-from turnkeep.domain.log import Entry, merge_deltas, width
+from turnkeep.domain.log import Entry, merge_deltas, result_entry, width
+from turnkeep.domain.messages import CallStatus
 from turnkeep.domain.sessions import Session
 from turnkeep.domain.transcript import Transcript
 from turnkeep.store import events, sessions, views
@@ -59,10 +60,16 @@ class Journal:
         transcript: Transcript | None = None,
     ) -> None:
         """Append an event. One that shows a turn which has messages needs their `transcript`."""
-        self.session.cursor += width(kind, text)
-        entry = Entry(self.session.cursor, turn.pk if turn else None, kind, message, text, data)
-        self._unsaved.append(entry)
-        self._events.append(views.event_view(self.session, entry, turn, transcript))
+        self._append(Entry(0, turn.pk if turn else None, kind, message, text, data), turn, transcript)
+
+    def record_result(
+        self, turn: TurnRecord, call_id: str, name: str, status: CallStatus, result: str
+    ) -> None:
+        self._append(result_entry(turn.pk, call_id, name, status, result), turn)
+
+    def record_progress(self, turn: TurnRecord) -> None:
+        """Append an event that shows a live turn as it is now."""
+        self.record("turn.updated", turn, data=views.progress(turn), transcript=self.tidy(turn))
 
     def record_session(self) -> Session:
         """Append an event that shows the session as it is now."""
@@ -71,9 +78,10 @@ class Journal:
         return shown
 
     def hand_to(self, turn: TurnRecord | None) -> None:
-        """Void the attempt that holds the session, and begin one on `turn` if there is one."""
+        """Void the attempt that holds the session, and begin one on `turn` if there is one that runs."""
         self.session.fence += 1
         self.session.live_pk = turn.pk if turn else None
+        self.session.waiting = turn is not None and turn.status == "waiting"
 
     def freeze(self, turn: TurnRecord) -> None:
         """Call before changing a queued turn, so that its first event goes on showing the original."""
@@ -92,7 +100,13 @@ class Journal:
         outdated = [entry for entry in stored if (entry.start, entry.cursor) not in merged_spans]
         events.remove(self.transaction, self.session, outdated)
         self._unsaved = others + [each for each in merged if (each.start, each.cursor) not in stored_spans]
-        return Transcript(merged)
+        return Transcript(entry._replace(whole=None) if entry.whole else entry for entry in merged)
+
+    def _append(self, entry: Entry, turn: TurnRecord | None, transcript: Transcript | None = None) -> None:
+        self.session.cursor += width(entry.type, entry.text)
+        entry = entry._replace(cursor=self.session.cursor)
+        self._unsaved.append(entry)
+        self._events.append(views.event_view(self.session, entry, turn, transcript))
 
     def _save_entries(self) -> None:
         events.add(self.transaction, ((self.session, entry) for entry in self._unsaved))

@@ -42,7 +42,11 @@ class SessionRecord:
     fence: int = 0
     head_pk: int | None = None
     live_pk: int | None = None
+    waiting: bool = False
     queued: int = 0
+    context: dict[str, Any] | None = None
+    always_allowed: list[str] | None = None
+    typed_answer: dict[str, Any] | None = None
 
     @classmethod
     def new(cls, caller: Caller, session_id: UUID, **fields: Any) -> Self:
@@ -51,9 +55,14 @@ class SessionRecord:
         return cls(0, session_id, caller.tenant_pk, caller.user_pk, **times | fields)
 
     @property
+    def owner(self) -> Caller:
+        """For work that the server does by itself. It has no more rights than any key of theirs."""
+        return Caller(self.tenant_pk, self.owner_pk, "member")
+
+    @property
     def attempt(self) -> Attempt | None:
         """The only attempt that may write now."""
-        if self.live_pk is None:
+        if self.live_pk is None or self.waiting:
             return None
         return Attempt(self.owner_pk, self.pk, self.id, self.live_pk, self.fence)
 
@@ -69,6 +78,9 @@ class SessionRecord:
             model=self.model,
             reasoning_effort=self.reasoning_effort,
             variables=self.variables or {},
+            context=self.context or {},
+            always_allowed=self.always_allowed or [],
+            waiting=self.waiting,
             can_redo=bool(self.redo),
             busy=self.live_pk is not None,
             cursor=self.cursor,
@@ -78,7 +90,7 @@ class SessionRecord:
 
 
 _COLUMNS = [field.name for field in fields(SessionRecord)]
-_PROGRESS = ("cursor", "ordinal", "fence", "head_pk", "live_pk", "queued")
+_PROGRESS = ("cursor", "ordinal", "fence", "head_pk", "live_pk", "waiting", "queued")
 
 _SELECT = select(*sessions.c[tuple(_COLUMNS)])
 _OWNED = _SELECT.where(sessions.c.owner_pk == bindparam("owner"))

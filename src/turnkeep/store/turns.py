@@ -23,6 +23,7 @@ class TurnRecord:
     created_at: int
     prompt: str
     delivery: Delivery = "after"
+    automated: bool = False
     options: dict[str, Any] | None = None
     idempotency_digest: bytes | None = None
     request_digest: bytes | None = None
@@ -79,7 +80,7 @@ _QUEUED = _OWN.where(text("turns.status = 'queued'")).order_by(turns.c.ordinal)
 _RUNNING = (
     select(sessions.c.owner_pk, sessions.c.pk, sessions.c.id, turns.c.pk, sessions.c.fence)
     .join_from(turns, sessions, sessions.c.pk == turns.c.session_pk)
-    .where(text("turns.status IN ('running', 'waiting')"), turns.c.status == "running")
+    .where(text("turns.status = 'running'"))
 )
 _INSERT = insert(turns).returning(turns.c.pk)
 _UPDATE = update(turns).where(turns.c.pk == bindparam("turn"))

@@ -13,13 +13,17 @@ from turnkeep.domain import clock
 from turnkeep.domain.events import Event
 from turnkeep.domain.log import Entry, message_id
 from turnkeep.domain.messages import parse_arguments
-from turnkeep.domain.transcript import Transcript
+from turnkeep.domain.text import clip
+from turnkeep.domain.tools import ShownCall
+from turnkeep.domain.transcript import Call, Transcript
 from turnkeep.domain.turns import Turn
 from turnkeep.store import events, turns
 from turnkeep.store.sessions import SessionRecord
 from turnkeep.store.transaction import Transaction
 from turnkeep.store.turns import TurnRecord
 
+_SHOW_WHAT_WAS_SAID = ("turn.updated", "turn.ended")
+_RESULT_BYTES = 2000
 _EVENT: TypeAdapter[Event] = TypeAdapter(Event)
 
 
@@ -32,10 +36,28 @@ def turn_views(transaction: Transaction, session: SessionRecord, records: Sequen
     return [turn_view(session, turn, transcripts.get(turn.pk)) for turn in records]
 
 
-def snapshot(
-    session: SessionRecord, turn: TurnRecord, transcript: Transcript | None = None
-) -> dict[str, Any]:
-    return turn_view(session, turn, transcript).model_dump(mode="json", exclude={"session_id"})
+def snapshot(session: SessionRecord, turn: TurnRecord) -> dict[str, Any]:
+    """A queued turn, whose prompt may yet change."""
+    return turn_view(session, turn).model_dump(mode="json", exclude={"session_id"}, exclude_defaults=True)
+
+
+def progress(turn: TurnRecord) -> dict[str, Any]:
+    """What may yet change of a live turn, apart from what its log tells."""
+    return {
+        name: getattr(turn, name) for name in ("status", "attempt_count", "tokens_in", "tokens_out", "model")
+    }
+
+
+def call_view(call: Call, *, most_bytes: int | None) -> ShownCall:
+    result = clip(call.result, most_bytes) if most_bytes else call.result
+    return ShownCall(
+        call_id=call.request.id,
+        name=call.request.name,
+        arguments=parse_arguments(call.used_arguments or call.request.arguments),
+        status=call.status,
+        result=result,
+        truncated=result is not call.result,
+    )
 
 
 def event_view(
@@ -55,26 +77,35 @@ def event_view(
     if entry.type == "tool.called":
         fields["arguments"] = parse_arguments(entry.text or "")
     elif entry.type == "tool.finished":
-        fields["result"] = entry.text
+        fields["result"] = entry.whole or entry.text
+    elif entry.type.startswith("gate."):
+        fields["gate"] = {**fields["gate"], "session_id": session.id}
     return _EVENT.validate_python(fields)
 
 
 def event_views(transaction: Transaction, session: SessionRecord, entries: Sequence[Entry]) -> list[Event]:
     mentioned = {entry.turn_pk for entry in entries if entry.turn_pk}
-    ended = [entry.turn_pk for entry in entries if entry.turn_pk and entry.type == "turn.ended"]
-    records = {turn.pk: turn for turn in turns.get_many(transaction, session, mentioned)}
-    transcripts = events.transcripts(transaction, session, ended)
-    return [
-        event_view(session, entry, records.get(entry.turn_pk or 0), transcripts.get(entry.turn_pk or 0))
-        for entry in entries
-    ]
+    shown = {entry.turn_pk for entry in entries if entry.turn_pk and entry.type in _SHOW_WHAT_WAS_SAID}
+    records: dict[int | None, TurnRecord] = {
+        turn.pk: turn for turn in turns.get_many(transaction, session, mentioned)
+    }
+    said = events.said_by_turn(transaction, session, list(shown))
+
+    def said_before(entry: Entry) -> Transcript | None:
+        if entry.type not in _SHOW_WHAT_WAS_SAID:
+            return None
+        return Transcript(each for each in said[entry.turn_pk] if each.cursor < entry.cursor)
+
+    return [event_view(session, entry, records.get(entry.turn_pk), said_before(entry)) for entry in entries]
 
 
 def _as_it_was(
     session: SessionRecord, entry: Entry, turn: TurnRecord, transcript: Transcript | None
 ) -> dict[str, Any]:
-    if entry.data:
+    if entry.data and "prompt" in entry.data:
         return {**entry.data, "session_id": session.id}
+    if entry.data:
+        return _as_it_is(session, turn, transcript) | {"error": None, "latency_ms": None, **entry.data}
     if entry.type == "turn.queued":
         return _as_queued(session, turn)
     if entry.type == "turn.started":
@@ -113,4 +144,5 @@ def _as_it_is(session: SessionRecord, turn: TurnRecord, transcript: Transcript |
     if transcript and transcript.last:
         fields["completion"] = transcript.completion
         fields["message_id"] = message_id(turn.id, transcript.last.number)
+        fields["tool_calls"] = [call_view(call, most_bytes=_RESULT_BYTES) for call in transcript.calls]
     return fields

@@ -53,6 +53,7 @@ class Conversation:
 
         keys.bind(screen, self)
         screen.above = self._above
+        screen.leave = lambda: self.spawn(self.leave())
         screen.status = lambda: screen.paint(status.footer(self._view))
 
     async def run(self) -> None:
@@ -226,6 +227,8 @@ class Conversation:
             return
 
         self._show(outcome)
+        if outcome.went_to_gate:
+            return
         if outcome.turn:
             view.transcript.expect(outcome.turn)
         if outcome.turn and not outcome.command:

@@ -76,6 +76,7 @@ class Screen:
         """The keys of the input."""
         self.above: Lines = list
         self.status: Lines = list
+        self.leave: Callable[[], None] = lambda: None
 
         self._stderr = stderr
         self._painter = Painter()

@@ -12,18 +12,22 @@ from turnkeep.cli.chat.screen import Screen
 from turnkeep.cli.painting import Markdown, plain
 from turnkeep.cli.terminal import CUT_SHORT, harmless
 from turnkeep.domain import events
+from turnkeep.domain.gates import Gate
 from turnkeep.domain.text import clip
 from turnkeep.domain.turns import Turn
 
 _PROMPT_BYTES = 2000
 _THOUGHT_CHARACTERS = 1000
 _THOUGHT_LINES = 3
+_OUTPUT_LINES = 6
 
 
 class Transcript:
     def __init__(self, screen: Screen) -> None:
         self.live: Turn | None = None
         self.waiting: dict[UUID, Turn] = {}
+        self.gates: dict[UUID, Gate] = {}
+        """The open ones, oldest first."""
         self.model: str | None = None
         """The model of the last turn that ended."""
         self._screen = screen
@@ -31,6 +35,7 @@ class Transcript:
         self._blocks = Blocks()
         self._has_printed = False
         self._thought = ""
+        self._output = ""
         self._calls: dict[str, str] = {}
         self._preview: tuple[object, list[str]] = (None, [])
 
@@ -40,6 +45,8 @@ class Transcript:
 
     @property
     def activity(self) -> str | None:
+        if self.gates:
+            return None
         if self._calls:
             return f"Running {', '.join(self._calls.values())}"
         if self._thought:
@@ -55,7 +62,9 @@ class Transcript:
             self.waiting[turn.id] = turn
 
     def unfinished(self, height: int) -> list[str]:
-        """The last lines of the reasoning, or of the block that is being written."""
+        """The last lines of a tool's output, of the reasoning, or of the block that is being written."""
+        if self._output:
+            return self._screen.paint(plain(self._output.rstrip(), "dim"))[-_OUTPUT_LINES:]
         if self._thought:
             return self._screen.paint(plain(" ".join(self._thought.split()), "dim italic"))[-_THOUGHT_LINES:]
 
@@ -81,7 +90,14 @@ class Transcript:
             case events.ToolCalled():
                 self._calls[event.call_id] = event.name
                 self._say_briefly(looks.call(event.name, json.dumps(event.arguments, ensure_ascii=False)))
+            case events.ToolOutput():
+                self._output = (self._output + event.text)[-_THOUGHT_CHARACTERS:]
+            case events.GateChanged(type="gate.opened"):
+                self.gates[event.gate.id] = event.gate
+            case events.GateChanged():
+                self.gates.pop(event.gate.id, None)
             case events.ToolFinished():
+                self._output = ""
                 self._calls.pop(event.call_id, None)
                 self._say_briefly(looks.result(event.name, event.status, event.result))
             case events.InputInjected():

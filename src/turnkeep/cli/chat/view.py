@@ -2,14 +2,17 @@
 
 import asyncio
 from collections.abc import Iterator
-from contextlib import aclosing, contextmanager
+from contextlib import aclosing, contextmanager, suppress
+from uuid import UUID
 
 from turnkeep.cli import looks
+from turnkeep.cli.chat.gates import GateQuestion, describe
 from turnkeep.cli.chat.screen import Screen
 from turnkeep.cli.chat.transcript import Transcript
-from turnkeep.cli.painting import one_line
-from turnkeep.client import AsyncClient
+from turnkeep.cli.painting import one_line, plain
+from turnkeep.client import AsyncClient, ClientError
 from turnkeep.domain.events import Event, HistoryMoved, SessionUpdated
+from turnkeep.domain.gates import Gate
 from turnkeep.domain.sessions import Session
 from turnkeep.domain.turns import Turn
 
@@ -25,6 +28,7 @@ class View:
         self._client = client
         self._screen = screen
         self._told_through = 0
+        self._asking: tuple[UUID, asyncio.Task[None]] | None = None
         self._no_command = asyncio.Event()
         self._no_command.set()
 
@@ -48,9 +52,14 @@ class View:
         return cursor
 
     async def follow(self, after: int) -> None:
-        async with aclosing(self._client.events(self.session.id, after=after)) as events:
-            async for event in events:
-                await self._take(event)
+        try:
+            async with aclosing(self._client.events(self.session.id, after=after)) as events:
+                async for event in events:
+                    await self._take(event)
+                    self._ask_at_gate()
+        finally:
+            if self._asking:
+                self._asking[1].cancel()
 
     @contextmanager
     def commanding(self) -> Iterator[None]:
@@ -84,6 +93,34 @@ class View:
         # Text is drawn at the spinner's pace, however fast it comes.
         if not event.type.endswith(".delta"):
             self._screen.app.invalidate()
+
+    def _ask_at_gate(self) -> None:
+        """One gate at a time. A question is withdrawn if its gate is answered elsewhere."""
+        if self._asking and self._asking[0] not in self.transcript.gates:
+            self._asking[1].cancel()
+            self._asking = None
+        if self._asking is None and (gate := next(iter(self.transcript.gates.values()), None)):
+            self._asking = gate.id, self._screen.app.create_background_task(self._ask(gate))
+
+    async def _ask(self, gate: Gate) -> None:
+        # A live turn is replayed from its start, with the gates that it has long since passed.
+        while await self._is_open(gate):
+            self._screen.say(plain(describe(gate), "yellow"))
+            answer = await self._screen.ask(GateQuestion(self._screen, gate))
+            try:
+                if answer is None:
+                    await self._client.stop(gate.session_id, gate.turn_id)
+                else:
+                    await self._client.answer_gate(
+                        gate.id, answer.decision, value=answer.value, origin="terminal"
+                    )
+            except ClientError as error:
+                self._screen.say(looks.error(str(error)))
+
+    async def _is_open(self, gate: Gate) -> bool:
+        with suppress(ClientError):
+            return (await self._client.get_gate(gate.id)).status == "open"
+        return False
 
     async def _tell_of_move(self, event: HistoryMoved) -> None:
         await self._no_command.wait()

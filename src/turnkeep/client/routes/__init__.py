@@ -2,9 +2,15 @@
 
 from turnkeep.client.routes.agents import AgentRoutes
 from turnkeep.client.routes.chat import ChatRoutes
+from turnkeep.client.routes.gates import GateRoutes
+from turnkeep.client.routes.mcp import McpRoutes
 from turnkeep.client.routes.sessions import SessionRoutes
+from turnkeep.client.routes.skills import SkillRoutes
 from turnkeep.client.routes.turns import TurnRoutes
+from turnkeep.client.routes.users import UserRoutes
 
 
-class Routes(SessionRoutes, TurnRoutes, ChatRoutes, AgentRoutes):
+class Routes(
+    SessionRoutes, TurnRoutes, ChatRoutes, AgentRoutes, GateRoutes, UserRoutes, McpRoutes, SkillRoutes
+):
     pass

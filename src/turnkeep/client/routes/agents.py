@@ -7,11 +7,12 @@ from turnkeep.client.routes.base import (
     AgentOptions,
     Paging,
     Route,
-    agent_path,
+    named_path,
     nothing,
 )
 from turnkeep.domain.agents import Agent, ModelChoice, Persona
 from turnkeep.domain.shapes import Page
+from turnkeep.domain.tools import ToolInfo
 
 
 class AgentRoutes:
@@ -32,17 +33,19 @@ class AgentRoutes:
     @Route
     @staticmethod
     def get_agent(agent_id: str) -> Call[Agent]:
-        return Call("GET", agent_path(agent_id), Agent.model_validate_json)
+        return Call("GET", named_path("agents", agent_id), Agent.model_validate_json)
 
     @Route
     @staticmethod
     def update_agent(agent_id: str, **fields: Unpack[AgentOptions]) -> Call[Agent]:
-        return Call("PATCH", agent_path(agent_id), Agent.model_validate_json, fields, repeatable=True)
+        return Call(
+            "PATCH", named_path("agents", agent_id), Agent.model_validate_json, fields, repeatable=True
+        )
 
     @Route
     @staticmethod
     def delete_agent(agent_id: str) -> Call[None]:
-        return Call("DELETE", agent_path(agent_id), nothing)
+        return Call("DELETE", named_path("agents", agent_id), nothing)
 
     @Route
     @staticmethod
@@ -53,3 +56,8 @@ class AgentRoutes:
     @staticmethod
     def list_models(**paging: Unpack[Paging]) -> Call[Page[ModelChoice]]:
         return Call("GET", "/models", Page[ModelChoice].model_validate_json, query=paging)
+
+    @Route
+    @staticmethod
+    def list_tools(*, agent: str | None = None, **paging: Unpack[Paging]) -> Call[Page[ToolInfo]]:
+        return Call("GET", "/tools", Page[ToolInfo].model_validate_json, query={"agent": agent, **paging})

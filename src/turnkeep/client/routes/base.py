@@ -58,6 +58,7 @@ class SessionFields(TypedDict, total=False):
     model: str | None
     reasoning_effort: ReasoningEffort | None
     variables: dict[str, str] | None
+    context: dict[str, Any] | None
 
 
 class SessionQuery(Paging, total=False):
@@ -72,11 +73,15 @@ class TurnOptions(TypedDict, total=False):
     agent: str | None
     model: str | None
     reasoning_effort: ReasoningEffort | None
+    mcp_servers: list[str] | None
+    skills: list[str] | None
+    client_tools: list[dict[str, Any]] | None
     idempotency_key: str | None
 
 
 class SendOptions(TurnOptions, total=False):
     delivery: Delivery
+    automated: bool
     expected_turn_id: Id | None
 
 
@@ -87,6 +92,12 @@ class AgentOptions(TypedDict, total=False):
     model: str | None
     reasoning_effort: ReasoningEffort | None
     max_steps: int
+    tools: list[str] | None
+    ask_before: list[str]
+    mcp_servers: list[str]
+    skills: list[str] | None
+    client_tools: list[dict[str, Any]]
+    gate_timeout: float | None
 
 
 def session_path(session_id: Id) -> str:
@@ -98,8 +109,8 @@ def turn_path(session_id: Id, turn_id: Id, under: str = "turns") -> str:
     return f"{session_path(session_id)}/{under}/{UUID(str(turn_id))}"
 
 
-def agent_path(agent_id: str) -> str:
-    return f"/agents/{quote(agent_id, safe='').replace('.', '%2E')}"
+def named_path(under: str, name: str) -> str:
+    return f"/{under}/{quote(name, safe='').replace('.', '%2E')}"
 
 
 def nothing(_: bytes) -> None:

@@ -19,11 +19,13 @@ from turnkeep.domain.turns import Delivery
 class ChatRoutes:
     @Route
     @staticmethod
-    def submit(session_id: Id, text: str, *, delivery: Delivery = "after") -> Call[Outcome]:
+    def submit(
+        session_id: Id, text: str, *, delivery: Delivery = "after", origin: str | None = None
+    ) -> Call[Outcome]:
         """Run what a person typed if it is a command, and send it as a prompt if not."""
         # A key makes a prompt safe to send twice, but not a command such as /undo.
         key = None if text.lstrip().startswith("/") else str(uuid4())
-        body = {"text": text, "delivery": delivery}
+        body = given(text=text, delivery=delivery, origin=origin)
         return Call(
             "POST",
             f"{session_path(session_id)}/input",

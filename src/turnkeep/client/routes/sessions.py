@@ -44,11 +44,19 @@ class SessionRoutes:
     @Route
     @staticmethod
     def update_session(
-        session_id: Id, *, pinned: bool | None = None, **fields: Unpack[SessionFields]
+        session_id: Id,
+        *,
+        pinned: bool | None = None,
+        always_allowed: list[str] | None = None,
+        **fields: Unpack[SessionFields],
     ) -> Call[Session]:
         """Change the fields that are given. None clears one."""
         return Call(
-            "PATCH", session_path(session_id), _SESSION, {**fields, **given(pinned=pinned)}, repeatable=True
+            "PATCH",
+            session_path(session_id),
+            _SESSION,
+            {**fields, **given(pinned=pinned, always_allowed=always_allowed)},
+            repeatable=True,
         )
 
     @Route

@@ -15,6 +15,7 @@ from turnkeep.client.routes.base import (
     turn_path,
 )
 from turnkeep.domain.shapes import Page
+from turnkeep.domain.tools import ShownCall
 from turnkeep.domain.turns import Turn, TurnPage
 
 _TURNS = Page[Turn].model_validate_json
@@ -83,3 +84,13 @@ class TurnRoutes:
         """Stop the live turn and the queue. With `turn_id`, nothing happens if that turn has ended."""
         path = f"{session_path(session_id)}/stop"
         return Call("POST", path, _TURNS, given(turn_id=turn_id), repeatable=turn_id is not None)
+
+    @Route
+    @staticmethod
+    def list_calls(session_id: Id, turn_id: Id, **paging: Unpack[Paging]) -> Call[Page[ShownCall]]:
+        return Call(
+            "GET",
+            f"{turn_path(session_id, turn_id)}/calls",
+            Page[ShownCall].model_validate_json,
+            query=paging,
+        )

@@ -21,6 +21,7 @@ _AS_THEY_ARE = (
     "status",
     "prompt",
     "delivery",
+    "automated",
     "model",
     "error",
     "attempt_count",
@@ -32,7 +33,7 @@ _AS_THEY_ARE = (
 def export(transaction: Transaction, caller: Caller, session_id: UUID) -> Archive:
     session = sessions.get(transaction, caller, session_id)
     records = _reached(transaction, session)
-    transcripts = events.transcripts(transaction, session, [turn.pk for turn in records])
+    transcripts = events.transcripts(transaction, session, [turn.pk for turn in records], whole=True)
     ordinals: dict[int | None, int] = {turn.pk: turn.ordinal for turn in records}
 
     points = [[session.head_pk, session.summary_pk], *(session.redo or ())]
@@ -89,7 +90,12 @@ def _parts(transcript: Transcript) -> Iterator[Json]:
             continue
 
         calls = [
-            asdict(call.request) | {"status": call.status or "interrupted", "result": call.result}
+            asdict(call.request)
+            | {
+                "status": call.status or "interrupted",
+                "result": call.result,
+                "used_arguments": call.used_arguments,
+            }
             for call in part.calls
         ]
         fields = {

@@ -9,7 +9,7 @@ from turnkeep.domain import clock
 from turnkeep.domain.archive import Archive, ArchivedMessage, ArchivedPart, ArchivedPoint, ArchivedTurn
 from turnkeep.domain.errors import InvalidError
 from turnkeep.domain.identity import Caller
-from turnkeep.domain.log import Entry, width
+from turnkeep.domain.log import Entry, result_entry, width
 from turnkeep.domain.search import fold
 from turnkeep.domain.sessions import Session
 from turnkeep.domain.transcript import Transcript
@@ -19,7 +19,17 @@ from turnkeep.store.summaries import SummaryRecord
 from turnkeep.store.transaction import Transaction
 from turnkeep.store.turns import TurnRecord
 
-_AS_THEY_ARE = {"ordinal", "prompt", "delivery", "model", "error", "attempt_count", "tokens_in", "tokens_out"}
+_AS_THEY_ARE = {
+    "ordinal",
+    "prompt",
+    "delivery",
+    "automated",
+    "model",
+    "error",
+    "attempt_count",
+    "tokens_in",
+    "tokens_out",
+}
 
 
 class Import:
@@ -173,5 +183,8 @@ def _entries(turn: int, number: int, part: ArchivedPart) -> Iterator[Entry]:
     for call in part.calls:
         yield Entry(0, turn, "tool.called", number, call.arguments, {"call_id": call.id, "name": call.name})
     for call in part.calls:
-        named = {"call_id": call.id, "name": call.name, "status": call.status}
-        yield Entry(0, turn, "tool.finished", None, call.result, named)
+        if call.used_arguments is not None:
+            yield Entry(
+                0, turn, "tool.started", None, call.used_arguments, {"call_id": call.id, "name": call.name}
+            )
+        yield result_entry(turn, call.id, call.name, call.status, call.result)

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from turnkeep.domain.messages import Message, Usage
+from turnkeep.domain.tools import MAX_SHOWN_BYTES
+from turnkeep.domain.transcript import Transcript
 from turnkeep.engine.context import history as histories
 from turnkeep.engine.context import prompt
 from turnkeep.engine.context.gauge import Gauge, at_most, newest_that_fit, texts
@@ -26,6 +28,8 @@ _KEPT_SHARE = 0.25
 _KEPT_SHARE_WITHOUT_SUMMARY = 0.6
 # After an overflow, the real window is taken to be no more than this share of what was sent.
 _SHARE_AFTER_OVERFLOW = 0.8
+_SMALLEST_WINDOW = 1024
+_SHORTEST_RESULT_BYTES = 250
 
 logger = logging.getLogger(__name__)
 
@@ -37,10 +41,8 @@ class Prompt:
     attempt: Attempt
     session: SessionRecord
     turn: TurnRecord
-    fixed: list[str]
-    """Texts that are sent whatever else is, such as the instructions."""
     history: History
-    current: list[Message]
+    transcript: Transcript
 
 
 class Compactor:
@@ -48,39 +50,39 @@ class Compactor:
         self._database = database
         self._hooks = hooks
 
-    async def fit(self, wanted: Prompt, gauge: Gauge, *, overflowed: bool) -> list[Message]:
-        """The messages to send, which never pass the window. `overflowed` says that the last ones did."""
-        history = wanted.history
-        needed = wanted.fixed + texts(wanted.current)
-        pressed = overflowed or history.has_gap
-        if not pressed and at_most(needed + texts(history.messages)) <= gauge.compacts_at:
-            return history.messages + wanted.current
+    async def fit(self, wanted: Prompt, fixed: list[str], gauge: Gauge, *, overflowed: bool) -> list[Message]:
+        """The messages to send beside the `fixed` texts. Together they never pass the window.
 
-        groups = [
-            needed,
-            texts(prompt.summary(history.summary)),
-            *(texts(each.messages) for each in history.exchanges),
-        ]
-        own, summary_size, *sizes = await gauge.sizes(groups)
+        `overflowed` says that the provider found the last ones too long.
+        """
+        history = wanted.history
+        current = prompt.live_turn(wanted.turn.prompt, wanted.transcript)
+        pressed = overflowed or history.has_gap
+        if not pressed and at_most(fixed + texts(history.messages + current)) <= gauge.compacts_at:
+            return history.messages + current
+
+        current, own = await _fit_own(wanted, fixed, gauge, overflowed=overflowed)
+        groups = [prompt.summary(history.summary), *(each.messages for each in history.exchanges)]
+        summary_size, *sizes = await gauge.sizes([texts(group) for group in groups])
         total = own + summary_size + sum(sizes)
-        if own > gauge.room or (overflowed and not history.messages):
-            raise ModelError("context_overflow", _too_long(gauge, own))
         if not pressed and total <= gauge.compacts_at:
-            return history.messages + wanted.current
+            return history.messages + current
 
         free = gauge.room - own
+        must = pressed or total > gauge.room
         if overflowed:
             free = min(free, int((total - own) * _SHARE_AFTER_OVERFLOW))
-            gauge = replace(gauge, window=min(gauge.window, max(total, 1024)))
+            summarizing = replace(gauge, window=min(gauge.window, max(total, _SMALLEST_WINDOW)))
         if sizes:
-            history = await self._compact(wanted, gauge, sizes, free, must=pressed or total > gauge.room)
+            history = await self._compact(
+                wanted, summarizing if overflowed else gauge, sizes, free, must=must
+            )
 
         # A long new prompt can leave no room even for the summary.
         (size,) = await gauge.sizes([texts(history.messages)])
-        crowded = size > gauge.room - own and not overflowed
         return (
-            replace(history, summary=summaries.NO_SUMMARY) if crowded else history
-        ).messages + wanted.current
+            replace(history, summary=summaries.NO_SUMMARY) if own + size > gauge.room else history
+        ).messages + current
 
     async def summarize(
         self, session: SessionRecord, history: History, old: Sequence[Exchange], scribe: Scribe
@@ -142,10 +144,22 @@ def _split(exchanges: list[Exchange], sizes: list[int], budget: int) -> tuple[li
     return exchanges[: len(exchanges) - kept], exchanges[len(exchanges) - kept :]
 
 
-def _too_long(gauge: Gauge, size: int) -> str:
-    if size <= gauge.room:
-        return f"The provider says that this prompt is too long for {gauge.model}. Shorten it."
-    return (
-        f"This prompt takes about {size:,} tokens, and {gauge.model} has room for {gauge.room:,}. "
-        "Shorten it, or choose a model with a larger window."
-    )
+async def _fit_own(
+    wanted: Prompt, fixed: list[str], gauge: Gauge, *, overflowed: bool
+) -> tuple[list[Message], int]:
+    """The live turn's own messages and their size. If they crowd the window, its results are cut shorter."""
+    result_bytes = MAX_SHOWN_BYTES // 4 if overflowed else MAX_SHOWN_BYTES
+    while True:
+        current = prompt.live_turn(wanted.turn.prompt, wanted.transcript, result_bytes=result_bytes)
+        (size,) = await gauge.sizes([fixed + texts(current)])
+        if size <= gauge.compacts_at or result_bytes < _SHORTEST_RESULT_BYTES or len(current) == 1:
+            break
+        result_bytes //= 2
+
+    if size > gauge.room:
+        raise ModelError(
+            "context_overflow",
+            f"This prompt takes about {size:,} tokens, and {gauge.model} has room for {gauge.room:,}. "
+            "Shorten it, or choose a model with a larger window.",
+        )
+    return current, size

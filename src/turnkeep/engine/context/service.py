@@ -19,6 +19,7 @@ from turnkeep.engine.context.gauge import Gauge, newest_that_fit, texts
 from turnkeep.engine.context.history import History
 from turnkeep.engine.context.scribe import Scribe
 from turnkeep.engine.hooks import Hooks, Subject
+from turnkeep.engine.tools.toolbox import Toolbox
 from turnkeep.models.catalog import Models
 from turnkeep.models.contract import ModelError
 from turnkeep.store import journal as journals
@@ -46,7 +47,10 @@ class Reading:
 
 
 class Contexts:
-    def __init__(self, database: Database, models: Models, hooks: Hooks, compactor: Compactor) -> None:
+    def __init__(
+        self, database: Database, models: Models, hooks: Hooks, compactor: Compactor, toolbox: Toolbox
+    ) -> None:
+        self._toolbox = toolbox
         self._database = database
         self._models = models
         self._hooks = hooks
@@ -63,15 +67,20 @@ class Contexts:
     async def report(self, caller: Caller, session_id: UUID) -> ContextReport:
         async with self.reading(caller, session_id) as reading:
             gauge, history = reading.gauge, reading.history
+            kit = await self._toolbox.kit(caller, reading.setup.choices)
+            instructions, tools = (
+                [reading.setup.instructions + kit.instructions],
+                [each.text for each in kit.specs],
+            )
             summary = prompt.summary(history.summary)
             past = history.messages[len(summary) :]
-            sizes = await gauge.sizes([[reading.setup.instructions], texts(summary), texts(past)])
+            sizes = await gauge.sizes([instructions, tools, texts(summary), texts(past)])
 
-        instructions = [PlainMessage(role="system", content=reading.setup.instructions)]
         sections = [
-            Section(name="instructions", tokens=sizes[0], messages=instructions),
-            Section(name="summary", tokens=sizes[1], messages=_plain(summary)),
-            Section(name="history", tokens=sizes[2], messages=_plain(past)),
+            Section(name="instructions", tokens=sizes[0], messages=_system(instructions)),
+            Section(name="tools", tokens=sizes[1], messages=_system(tools)),
+            Section(name="summary", tokens=sizes[2], messages=_plain(summary)),
+            Section(name="history", tokens=sizes[3], messages=_plain(past)),
         ]
         return ContextReport(
             model=gauge.model,
@@ -150,6 +159,10 @@ def _store(transaction: Transaction, caller: Caller, session_id: UUID, summary: 
             )
         compaction.store(journal, summary)
     return journal.session.view()
+
+
+def _system(contents: Iterable[str]) -> list[PlainMessage]:
+    return [PlainMessage(role="system", content=each) for each in contents]
 
 
 def _plain(messages: Iterable[Message]) -> list[PlainMessage]:

@@ -5,11 +5,13 @@ import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from uuid import UUID
 
 from turnkeep.domain.errors import InvalidError, UpstreamError
 from turnkeep.domain.hooks import HookCall, HookPoint, HookSetting, Reject, TextKind, Verdict
 from turnkeep.domain.text import storable
+from turnkeep.engine.foreign import describe
 from turnkeep.engine.hooks.kinds import Check, build
 from turnkeep.store import accounts
 from turnkeep.store.database import Database
@@ -58,16 +60,29 @@ class Hooks:
     def exist(self, point: HookPoint) -> bool:
         return point in self._chains
 
-    async def run(self, point: HookPoint, subject: Subject, text: str, kind: TextKind = "text") -> str:
+    async def run(
+        self,
+        point: HookPoint,
+        subject: Subject,
+        text: str,
+        kind: TextKind = "text",
+        *,
+        tool: str | None = None,
+    ) -> str:
         """The text to go on with. Raises a `HookError` if there is none."""
         if not self.exist(point):
             return text
 
-        tenant, user = await self._database.read(accounts.names, subject.owner_pk)
+        who = await self._database.read(accounts.profile, subject.owner_pk)
         ids = {"session_id": subject.session_id, "turn_id": subject.turn_id}
         for hook in self._chains[point]:
+            if tool and not any(fnmatchcase(tool, pattern) for pattern in hook.setting.tools):
+                continue
             verdict = await _ask(
-                hook, HookCall(point=point, text=text, kind=kind, tenant=tenant, user=user, **ids)
+                hook,
+                HookCall(
+                    point=point, text=text, kind=kind, tool=tool, tenant=who.tenant, user=who.user, **ids
+                ),
             )
             if isinstance(verdict, Reject):
                 raise HookRejectedError(verdict.reason)
@@ -84,16 +99,8 @@ async def _ask(hook: _Hook, call: HookCall) -> Verdict:
             raise TypeError("A hook returns None, a str or a Reject.")
     except Exception as error:
         what = "timed out" if isinstance(error, TimeoutError) else "failed"
-        # The error's own words may quote the text, which does not belong in a log.
-        logger.warning("The hook %s %s: %s%s.", hook.name, what, type(error).__name__, _place(error))
+        logger.warning("The hook %s %s: %s.", hook.name, what, describe(error))
         if hook.setting.optional:
             return None
         raise HookFailedError(hook.name, what) from None
     return verdict
-
-
-def _place(error: Exception) -> str:
-    trace = error.__traceback__
-    while trace and trace.tb_next:
-        trace = trace.tb_next
-    return f" at {trace.tb_frame.f_code.co_filename}:{trace.tb_lineno}" if trace else ""

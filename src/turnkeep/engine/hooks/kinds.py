@@ -14,7 +14,7 @@ from pydantic import Field, TypeAdapter
 from turnkeep.domain.errors import SetupError
 from turnkeep.domain.hooks import HookCall, HookSetting, Reject, Verdict
 from turnkeep.domain.shapes import Shape
-from turnkeep.engine.threads import in_own_thread
+from turnkeep.engine.foreign import in_own_thread
 from turnkeep.models.connection import read_body
 
 Check = Callable[[HookCall], Awaitable[Verdict]]

@@ -29,6 +29,7 @@ def upgrade() -> None:
         sa.Column("ordinal", sa.BigInteger(), nullable=False),
         sa.Column("status", sa.Text(), nullable=False),
         sa.Column("delivery", sa.Text(), nullable=False),
+        sa.Column("automated", sa.Boolean(), nullable=False),
         sa.Column("parent_pk", Pk, nullable=True),
         sa.Column("skip_pk", Pk, nullable=True),
         sa.Column("depth", sa.BigInteger(), nullable=False),
@@ -81,6 +82,14 @@ def upgrade() -> None:
         sqlite_where=sa.text("status = 'queued'"),
         postgresql_where=sa.text("status = 'queued'"),
     )
+    op.create_index(
+        "turns_running",
+        "turns",
+        ["session_pk"],
+        unique=False,
+        sqlite_where=sa.text("status = 'running'"),
+        postgresql_where=sa.text("status = 'running'"),
+    )
     op.create_table(
         "events",
         sa.Column("session_pk", Pk, nullable=False),
@@ -92,12 +101,50 @@ def upgrade() -> None:
         sa.Column("message", sa.Integer(), nullable=True),
         sa.Column("data", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("text", sa.Text(), nullable=True),
+        sa.Column("whole", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(
             ["turn_pk"], ["turns.pk"], name=op.f("events_turn_pk_fk"), ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("session_pk", "cursor", name=op.f("events_pk")),
     )
     op.create_index("events_by_turn", "events", ["turn_pk", "cursor"], unique=False)
+    op.create_table(
+        "gates",
+        sa.Column("pk", Pk, nullable=False),
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("tenant_pk", Pk, nullable=False),
+        sa.Column("owner_pk", Pk, nullable=False),
+        sa.Column("turn_pk", Pk, nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("expires_at", sa.BigInteger(), nullable=True),
+        sa.Column("token_digest", sa.LargeBinary(), nullable=True),
+        sa.Column("call_id", sa.Text(), nullable=False),
+        sa.Column("tool", sa.Text(), nullable=False),
+        sa.Column("details", sa.JSON(none_as_null=True), nullable=False),
+        sa.ForeignKeyConstraint(["turn_pk"], ["turns.pk"], name=op.f("gates_turn_pk_fk"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("pk", name=op.f("gates_pk")),
+        sa.UniqueConstraint("id", name=op.f("gates_id_unique")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("gates_by_turn", "gates", ["turn_pk"], unique=False)
+    op.create_index(
+        "gates_expiring",
+        "gates",
+        ["expires_at"],
+        unique=False,
+        sqlite_where=sa.text("status = 'open' AND expires_at IS NOT NULL"),
+        postgresql_where=sa.text("status = 'open' AND expires_at IS NOT NULL"),
+    )
+    op.create_index(
+        "gates_open",
+        "gates",
+        ["owner_pk", "pk"],
+        unique=False,
+        sqlite_where=sa.text("status = 'open'"),
+        postgresql_where=sa.text("status = 'open'"),
+    )
     op.create_table(
         "search_entries",
         sa.Column("turn_pk", Pk, autoincrement=False, nullable=False),
@@ -132,6 +179,7 @@ def upgrade() -> None:
         sa.Column("tenant_pk", Pk, nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("session_count", sa.BigInteger(), nullable=False),
+        sa.Column("timezone", sa.Text(), nullable=True),
         sa.Column("created_at", sa.BigInteger(), nullable=False),
         sa.ForeignKeyConstraint(["tenant_pk"], ["tenants.pk"], name=op.f("users_tenant_pk_fk")),
         sa.PrimaryKeyConstraint("pk", name=op.f("users_pk")),
@@ -167,6 +215,18 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table(
+        "secrets",
+        sa.Column("owner_pk", Pk, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("tenant_pk", Pk, nullable=False),
+        sa.Column("updated_at", sa.BigInteger(), nullable=False),
+        sa.Column("sealed", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["owner_pk"], ["users.pk"], name=op.f("secrets_owner_pk_fk")),
+        sa.ForeignKeyConstraint(["tenant_pk"], ["tenants.pk"], name=op.f("secrets_tenant_pk_fk")),
+        sa.PrimaryKeyConstraint("owner_pk", "name", name=op.f("secrets_pk")),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
         "sessions",
         sa.Column("pk", Pk, nullable=False),
         sa.Column("id", sa.Uuid(), nullable=False),
@@ -177,6 +237,7 @@ def upgrade() -> None:
         sa.Column("fence", sa.BigInteger(), nullable=False),
         sa.Column("head_pk", Pk, nullable=True),
         sa.Column("live_pk", Pk, nullable=True),
+        sa.Column("waiting", sa.Boolean(), nullable=False),
         sa.Column("queued", sa.Integer(), nullable=False),
         sa.Column("base_pk", Pk, nullable=True),
         sa.Column("summary_pk", Pk, nullable=True),
@@ -193,6 +254,9 @@ def upgrade() -> None:
         sa.Column("keywords", sa.Text(), nullable=False),
         sa.Column("description", sa.Text(), nullable=True),
         sa.Column("variables", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("context", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("always_allowed", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("typed_answer", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("redo", sa.JSON(none_as_null=True), nullable=True),
         sa.ForeignKeyConstraint(["owner_pk"], ["users.pk"], name=op.f("sessions_owner_pk_fk")),
         sa.ForeignKeyConstraint(["tenant_pk"], ["tenants.pk"], name=op.f("sessions_tenant_pk_fk")),

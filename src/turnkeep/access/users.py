@@ -1,0 +1,53 @@
+"""What callers do with their own account and secrets."""
+
+import zoneinfo
+
+from turnkeep.access.vault import Vault
+from turnkeep.domain.errors import InvalidError, NotFoundError
+from turnkeep.domain.identity import Caller
+from turnkeep.domain.users import SecretInfo, User, UserChanges
+from turnkeep.store import accounts, secrets
+from turnkeep.store.database import Database
+from turnkeep.store.transaction import Transaction
+
+
+class Users:
+    def __init__(self, database: Database, vault: Vault) -> None:
+        self._database = database
+        self._vault = vault
+
+    async def me(self, caller: Caller) -> User:
+        return await self._database.read(_me, caller)
+
+    async def update(self, caller: Caller, changes: UserChanges) -> User:
+        return await self._database.write(_update, caller, changes)
+
+    async def secrets(self, caller: Caller) -> list[SecretInfo]:
+        return await self._database.read(secrets.listed, caller)
+
+    async def put_secret(self, caller: Caller, name: str, value: str) -> None:
+        await self._database.write(self._vault.put, caller, name, value)
+
+    async def delete_secret(self, caller: Caller, name: str) -> None:
+        if not await self._database.write(secrets.remove, caller.user_pk, name):
+            raise NotFoundError("secret", name)
+
+
+def find_zone(name: str) -> zoneinfo.ZoneInfo:
+    """It may read a file, so it blocks."""
+    try:
+        return zoneinfo.ZoneInfo(name)
+    except (zoneinfo.ZoneInfoNotFoundError, ValueError, OSError):
+        raise InvalidError(
+            "unknown_timezone", f"{name} is not an IANA time zone, such as Europe/Berlin."
+        ) from None
+
+
+def _me(transaction: Transaction, caller: Caller) -> User:
+    profile = accounts.profile(transaction, caller.user_pk)
+    return User(tenant=profile.tenant, name=profile.user, role=caller.role, timezone=profile.timezone)
+
+
+def _update(transaction: Transaction, caller: Caller, changes: UserChanges) -> User:
+    accounts.set_timezone(transaction, caller, changes.timezone and find_zone(changes.timezone).key)
+    return _me(transaction, caller)

@@ -1,0 +1,232 @@
+"""The step in which a message's tool calls are run, in order, until one has to wait at a gate."""
+
+import asyncio
+import json
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from uuid import uuid5
+
+from turnkeep.access.vault import Vault
+from turnkeep.domain.masking import Mask
+from turnkeep.domain.messages import parse_arguments
+from turnkeep.domain.text import clip, storable
+from turnkeep.domain.tools import (
+    MAX_RESULT_BYTES,
+    GateNeededError,
+    SecretRejectedError,
+    ToolContext,
+    ToolError,
+)
+from turnkeep.domain.transcript import Call
+from turnkeep.engine import gating
+from turnkeep.engine.agents import Setup
+from turnkeep.engine.beat import Beat, Pieces
+from turnkeep.engine.foreign import describe
+from turnkeep.engine.hooks import Hooks, Subject
+from turnkeep.engine.tools.output import Output
+from turnkeep.engine.tools.planning import Ask, Planner, Run, Settle
+from turnkeep.engine.tools.toolbox import Toolbox
+from turnkeep.store import accounts, secrets, turns
+from turnkeep.store import journal as journals
+from turnkeep.store.accounts import Profile
+from turnkeep.store.database import Database
+from turnkeep.store.sessions import SessionRecord
+from turnkeep.store.transaction import Attempt, Transaction
+from turnkeep.store.turns import TurnRecord
+
+_SIDE_BY_SIDE = 8
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Errand:
+    """The calls of one message that have no result yet."""
+
+    attempt: Attempt
+    session: SessionRecord
+    turn: TurnRecord
+    setup: Setup
+    calls: list[Call]
+
+
+class Runner:
+    def __init__(self, database: Database, beat: Beat, toolbox: Toolbox, hooks: Hooks, vault: Vault) -> None:
+        self._database = database
+        self._beat = beat
+        self._toolbox = toolbox
+        self._hooks = hooks
+        self._vault = vault
+
+    async def work_through(self, errand: Errand) -> bool:
+        """Returns whether the turn now waits at a gate."""
+        session = errand.session
+        kit = await self._toolbox.kit(session.owner, errand.setup.choices)
+        known = await self._database.read(self._vault.values, session.owner_pk)
+        planner = Planner(
+            self._hooks, Subject(session.owner_pk, session.id, errand.turn.id), session, kit, known
+        )
+
+        together: list[Run] = []
+        for index, call in enumerate(errand.calls):
+            plan = await planner.plan(call)
+            if isinstance(plan, Run) and plan.tool.read_only and len(together) < _SIDE_BY_SIDE:
+                together.append(plan)
+                continue
+            if await self._run(errand, together):
+                return True
+            together = []
+
+            if isinstance(plan, Settle):
+                await self._database.write(_settle, errand, plan)
+            elif isinstance(plan, Ask):
+                await self._database.write(
+                    _wait, errand, await _with_its_like(planner, plan, errand.calls[index + 1 :])
+                )
+                return True
+            elif plan.tool.read_only:
+                together = [plan]
+            elif await self._run(errand, [plan]):
+                return True
+        return await self._run(errand, together)
+
+    async def _run(self, errand: Errand, runs: Sequence[Run]) -> bool:
+        if not runs:
+            return False
+
+        # From this commit on, a crash leaves these calls' outcome unknown.
+        profile, known = await self._database.write(self._start, errand, runs)
+        tasks = [asyncio.create_task(self._run_one(errand, run, profile, known)) for run in runs]
+        try:
+            asks = [ask for ask in await asyncio.gather(*tasks) if ask]
+        finally:
+            for task in tasks:
+                task.cancel()
+
+        # Calls that ran side by side only read, so those that wanted a gate too can simply run again.
+        if asks:
+            await self._database.write(_wait, errand, asks[:1])
+        return bool(asks)
+
+    def _start(
+        self, transaction: Transaction, errand: Errand, runs: Sequence[Run]
+    ) -> tuple[Profile, dict[str, str]]:
+        with journals.for_attempt(transaction, errand.attempt) as journal:
+            for run in runs:
+                request = run.call.request
+                changed = (
+                    None if run.arguments == parse_arguments(request.arguments) else json.dumps(run.arguments)
+                )
+                journal.record(
+                    "tool.started",
+                    errand.turn,
+                    text=changed,
+                    data={"call_id": request.id, "name": request.name},
+                )
+        owner_pk = errand.session.owner_pk
+        return accounts.profile(transaction, owner_pk), self._vault.values(transaction, owner_pk)
+
+    async def _run_one(self, errand: Errand, run: Run, profile: Profile, known: dict[str, str]) -> Ask | None:
+        mask = await asyncio.to_thread(self._vault.mask, known.values())
+        output = Output(self._beat, errand.attempt, errand.turn, run.call.request, mask)
+        context = ToolContext(
+            tenant=profile.tenant,
+            user=profile.user,
+            timezone=profile.timezone,
+            session_id=errand.session.id,
+            turn_id=errand.turn.id,
+            call_id=uuid5(errand.turn.id, run.call.request.id),
+            context=errand.session.context or {},
+            secrets={name: known[name] for name in run.tool.secrets if name in known},
+            output=output.write,
+            owner=errand.session.owner,
+        )
+        try:
+            outcome, rejected = await _invoke(run, context, output)
+        except GateNeededError as needed:
+            await output.settle()
+            return Ask(run.call, run.arguments, needed.request)
+
+        result = await asyncio.to_thread(_presentable, outcome.result, mask)
+        settled = Settle(run.call, outcome.status, result)
+        await self._database.write(_finish, errand, output, await output.settle(), settled, rejected)
+        return None
+
+
+async def _invoke(run: Run, context: ToolContext, output: Output) -> tuple[Settle, str | None]:
+    """How the call came out, and the name of a secret that it found to be wrong."""
+    assert run.tool.run is not None
+    deadline, whole = asyncio.timeout(run.tool.timeout), False
+    try:
+        async with deadline:
+            result = await run.tool.run(run.arguments, context)
+        whole = True
+    except GateNeededError:
+        raise
+    except ToolError as error:
+        rejected = (
+            error.name if isinstance(error, SecretRejectedError) and error.name in run.tool.secrets else None
+        )
+        return Settle(run.call, "error", str(error)), rejected
+    except Exception as error:
+        if deadline.expired():
+            late = f"The call timed out after {run.tool.timeout:g} seconds, and its outcome is unknown."
+            return Settle(run.call, "interrupted", late), None
+        logger.warning("The tool %s failed: %s.", run.tool.name, describe(error))
+        return Settle(run.call, "error", f"{type(error).__name__}: {error}"), None
+    finally:
+        output.close(whole=whole)
+    return Settle(run.call, "ok", output.text if result is None else result), None
+
+
+def _presentable(result: str, mask: Mask) -> str:
+    # Masking comes first, since a cut could leave half of a secret that no longer matches.
+    return clip(mask(storable(result)), MAX_RESULT_BYTES)
+
+
+async def _with_its_like(planner: Planner, first: Ask, later: Sequence[Call]) -> list[Ask]:
+    """A client is given a row of calls to its own tools all at once. A person gets one gate at a time."""
+    asks = [first]
+    for call in later:
+        tool = planner.kit.tools.get(call.request.name)
+        if first.request.kind != "result" or tool is None or tool.source != "client":
+            break
+        plan = await planner.plan(call)
+        if not isinstance(plan, Ask) or plan.request.kind != "result":
+            break
+        asks.append(plan)
+    return asks
+
+
+def _settle(transaction: Transaction, errand: Errand, plan: Settle) -> None:
+    with journals.for_attempt(transaction, errand.attempt) as journal:
+        request = plan.call.request
+        journal.record_result(errand.turn, request.id, request.name, plan.status, storable(plan.result))
+
+
+def _finish(
+    transaction: Transaction,
+    errand: Errand,
+    output: Output,
+    rest: Pieces,
+    outcome: Settle,
+    rejected: str | None,
+) -> None:
+    with journals.for_attempt(transaction, errand.attempt) as journal:
+        output.record(journal, rest)
+        request = outcome.call.request
+        journal.record_result(errand.turn, request.id, request.name, outcome.status, outcome.result)
+        turns.change(transaction, errand.turn, crashes=0)
+        if rejected:
+            secrets.remove(transaction, errand.session.owner_pk, rejected)
+
+
+def _wait(transaction: Transaction, errand: Errand, asks: Sequence[Ask]) -> None:
+    with journals.for_attempt(transaction, errand.attempt) as journal:
+        turn = turns.get(transaction, journal.session, errand.turn.pk)
+        for ask in asks:
+            gating.open_gate(
+                journal, turn, ask.call, ask.arguments, ask.request, errand.setup.agent.gate_timeout
+            )
+        gating.wait(journal, turn)

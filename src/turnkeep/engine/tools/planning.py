@@ -1,0 +1,94 @@
+"""The one permission system: decides what becomes of a call before anything runs."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from turnkeep.domain.gates import GateRequest
+from turnkeep.domain.messages import CallStatus, parse_arguments
+from turnkeep.domain.text import storable_json
+from turnkeep.domain.tools import Arguments, Tool, ToolError
+from turnkeep.domain.transcript import Call
+from turnkeep.engine.hooks import HookError, Hooks, Subject
+from turnkeep.engine.tools.toolbox import Kit
+from turnkeep.store.sessions import SessionRecord
+
+OUTCOME_UNKNOWN = "The call was interrupted, and its outcome is unknown. Check before you try it again."
+
+
+@dataclass(frozen=True, slots=True)
+class Settle:
+    """The call gets this result, and does not run."""
+
+    call: Call
+    status: CallStatus
+    result: str
+
+
+@dataclass(frozen=True, slots=True)
+class Ask:
+    call: Call
+    arguments: Arguments
+    request: GateRequest
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    call: Call
+    arguments: Arguments
+    tool: Tool
+
+
+@dataclass(frozen=True, slots=True)
+class Planner:
+    hooks: Hooks
+    subject: Subject
+    session: SessionRecord
+    kit: Kit
+    secrets: Mapping[str, str]
+
+    async def plan(self, call: Call) -> Settle | Ask | Run:
+        name = call.request.name
+        tool = self.kit.tools.get(name)
+        if call.started and not (tool and (tool.repeatable or tool.read_only)):
+            return Settle(call, "interrupted", OUTCOME_UNKNOWN)
+        if tool is None:
+            return Settle(
+                call,
+                "error",
+                f"There is no tool {name}. The tools are: {', '.join(self.kit.tools) or 'none'}.",
+            )
+
+        try:
+            # What a person approved is what runs: no hook gets another go at it.
+            arguments = await self._arguments(call, tool) if call.approved is None else call.approved
+        except ToolError as error:
+            return Settle(call, "error", str(error))
+        except HookError as error:
+            return Settle(call, "denied", error.message)
+
+        if tool.needs_approval and call.approved is None and name not in (self.session.always_allowed or ()):
+            return Ask(call, arguments, GateRequest("approval", f"May the agent run {name}?"))
+        if missing := next((secret for secret in tool.secrets if secret not in self.secrets), None):
+            return Ask(
+                call, arguments, GateRequest("credential", f"{name} needs your {missing}.", secret=missing)
+            )
+        return Ask(call, arguments, tool.ask(arguments)) if tool.ask else Run(call, arguments, tool)
+
+    async def _arguments(self, call: Call, tool: Tool) -> Arguments:
+        arguments = _checked(tool, call.request.arguments)
+        if not self.hooks.exist("tool"):
+            return arguments
+
+        # A hook sees the arguments as the tool will, so that no way of writing them slips past a rule.
+        text = json.dumps(arguments, ensure_ascii=False)
+        passed = await self.hooks.run("tool", self.subject, text, tool=tool.name)
+        return arguments if passed == text else _checked(tool, passed)
+
+
+def _checked(tool: Tool, text: str) -> Arguments:
+    arguments = parse_arguments(text)
+    if isinstance(arguments, str):
+        raise ToolError("The arguments are not a valid JSON object.")
+    checked: Arguments = storable_json(tool.check(storable_json(arguments)))
+    return checked

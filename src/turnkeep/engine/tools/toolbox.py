@@ -1,0 +1,96 @@
+"""Gathers the tools that a turn may call, from every source of them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
+from typing import Protocol
+
+from turnkeep.domain.agents import ToolChoices
+from turnkeep.domain.errors import InvalidError
+from turnkeep.domain.gates import GateRequest
+from turnkeep.domain.identity import Caller
+from turnkeep.domain.tools import ClientTool, Tool
+from turnkeep.models.contract import ToolSpec
+
+
+@dataclass(frozen=True, slots=True)
+class Offer:
+    tools: Sequence[Tool] = ()
+    instructions: str = ""
+    """Added to the agent's own."""
+
+
+class ToolSource(Protocol):
+    async def offer(self, owner: Caller, choices: ToolChoices) -> Offer:
+        """What this source gives a turn. It is asked before every step, so it is quick, and it never raises."""
+
+    async def check(self, caller: Caller, choices: ToolChoices) -> None:
+        """Refuse choices that name something which this source should have and has not."""
+
+
+@dataclass(frozen=True, slots=True)
+class Kit:
+    tools: dict[str, Tool] = field(default_factory=dict)
+    instructions: str = ""
+
+    @property
+    def specs(self) -> list[ToolSpec]:
+        return [ToolSpec(tool.name, tool.description, tool.parameters) for tool in self.tools.values()]
+
+
+class Toolbox:
+    def __init__(self, tools: Sequence[Tool], sources: Sequence[ToolSource]) -> None:
+        """An agent picks from `tools` by name. Each source has its own way of being chosen."""
+        self._tools = tools
+        self._sources = sources
+
+    async def kit(self, owner: Caller, choices: ToolChoices) -> Kit:
+        picked = [tool for tool in self._tools if choices.tools is None or _matches(tool.name, choices.tools)]
+        offers = [Offer(picked), *[await source.offer(owner, choices) for source in self._sources]]
+        offers.append(Offer([_from_client(each) for each in choices.client_tools]))
+
+        # The first to take a name keeps it, so no server or client can pose as a built-in tool.
+        tools: dict[str, Tool] = {}
+        for tool in (tool for offer in offers for tool in offer.tools):
+            tools.setdefault(
+                tool.name,
+                replace(tool, needs_approval=True) if _matches(tool.name, choices.ask_before) else tool,
+            )
+        return Kit(tools, "".join(f"\n\n{offer.instructions}" for offer in offers if offer.instructions))
+
+    async def check(self, caller: Caller, choices: ToolChoices) -> None:
+        own = [tool.name for tool in self._tools]
+        clients = [tool.name for tool in choices.client_tools]
+        if taken := next((name for name in clients if name in own or clients.count(name) > 1), None):
+            raise InvalidError(
+                "tool_name_taken", f"There is a tool {taken} already. Give the client's another name."
+            )
+        _require_known(choices.tools or (), own)
+        for source in self._sources:
+            await source.check(caller, choices)
+
+        # A mistyped name here would let a tool run unasked.
+        if plain := [name for name in choices.ask_before if "*" not in name and name not in own]:
+            _require_known(plain, (await self.kit(caller, choices)).tools)
+
+
+def _require_known(patterns: Iterable[str], names: Iterable[str]) -> None:
+    known = list(names)
+    for pattern in patterns:
+        if not any(fnmatchcase(name, pattern) for name in known):
+            raise InvalidError("unknown_tool", f"There is no tool {pattern}. GET /api/v1/tools lists them.")
+
+
+def _matches(name: str, patterns: Iterable[str]) -> bool:
+    return any(fnmatchcase(name, pattern) for pattern in patterns)
+
+
+def _from_client(tool: ClientTool) -> Tool:
+    request = GateRequest("result", f"The client is to run {tool.name}.")
+    return Tool(
+        name=tool.name,
+        description=tool.description,
+        parameters=tool.parameters,
+        ask=lambda _: request,
+        source="client",
+    )

@@ -1,0 +1,27 @@
+"""The tables, the same on SQLite and PostgreSQL.
+
+Rows refer to each other by `pk`, a small integer that is never used twice. Only `id`, a UUID, leaves the
+server. Times are microseconds since 1970. Long text comes last, so that reading the other columns skips it.
+"""
+
+from turnkeep.store.schema import mcp, skills
+from turnkeep.store.schema.accounts import agents, keys, secrets, tenants, users
+from turnkeep.store.schema.base import metadata
+from turnkeep.store.schema.conversations import events, gates, search_entries, sessions, summaries, turns
+
+__all__ = [
+    "agents",
+    "events",
+    "gates",
+    "keys",
+    "mcp",
+    "metadata",
+    "search_entries",
+    "secrets",
+    "sessions",
+    "skills",
+    "summaries",
+    "tenants",
+    "turns",
+    "users",
+]

@@ -1,0 +1,158 @@
+"""A credential goes to the vault and to its tool, and nowhere else."""
+
+import json
+import stat
+from base64 import b64encode
+from urllib.parse import quote
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support.provider import Call
+from tests.support.reading import call_once, converse, listed, refusal, whole_log
+from turnkeep.domain.masking import Mask, MaskedStream
+
+SECRET = "ghp_Pl4nted/Secret+9f2c"
+
+
+@pytest.fixture
+def waiting(client, session, provider):
+    """An answer that waits for a credential."""
+    return call_once(client, session, provider, Call("use_token"))
+
+
+def assert_nowhere(server, provider, secret=SECRET):
+    for part in (secret, secret[4:]):
+        assert part not in server.everything_stored() + json.dumps(provider.requests)
+        assert part.encode() not in server.stored_bytes()
+
+
+@pytest.mark.parametrize("door", ["turns", "input", "gate"])
+def test_the_next_message_on_any_door_is_the_credential(server, client, session, provider, waiting, door):
+    (gate,) = waiting.gates
+    assert (gate.kind, gate.secret, (gate.expires_at - gate.created_at).seconds) == (
+        "credential",
+        "api_token",
+        300,
+    )
+    server.restart(hooks=[{"on": "prompt", "pattern": "ghp_", "reject": "A hook saw it."}])
+
+    if door == "gate":
+        client.answer_gate(gate.id, "approve", value=SECRET)
+    else:
+        (client.send if door == "turns" else client.submit)(session, f" {SECRET}\n")
+
+    (call,) = waiting.wait().tool_calls
+    assert call.result == f"Signed in with [secret], of {len(SECRET)} characters"
+    assert (
+        "".join(each.text for each in whole_log(client, session) if each.type == "tool.output")
+        == "Using [secret] now"
+    )
+    assert listed(client, session, "prompt") == ["Go"]
+    assert [each.name for each in client.list_secrets().items] == ["api_token"]
+    assert_nowhere(server, provider)
+
+
+def test_a_retry_of_the_credential_or_a_second_paste_does_not_store_it(
+    server, client, session, provider, waiting
+):
+    client.send(session, SECRET, idempotency_key="k")
+    waiting.wait()
+
+    assert client.send(session, SECRET, idempotency_key="k").id == waiting.turn.id
+    assert converse(client, session, f"It was {SECRET}")[0].prompt == "It was [secret]"
+    assert_nowhere(server, provider)
+
+
+def test_a_queued_a_retried_or_an_automated_prompt_is_never_taken_for_it(client, session, provider, tmp_path):
+    provider.script(Call("append", {"text": "a", "until": "go"}), Call("use_token"))
+    answer = client.ask(session, "Go", idempotency_key="first")
+    client.send(session, "Queued before")
+    (tmp_path / "go").touch()
+    answer.wait()
+
+    client.send(session, "Go", idempotency_key="first")
+    client.send(session, "From a schedule", automated=True)
+    assert listed(client, session, "status") == ["waiting", "queued", "queued"]
+    assert client.list_secrets().total == 0
+
+
+def test_a_command_cancels_the_gate(client, session, waiting):
+    assert client.submit(session, "/ping").text == "Pong."
+    assert waiting.wait().tool_calls[0].status == "denied"
+    assert (converse(client, session, "hi")[0].completion, client.list_secrets().total) == ("You said: hi", 0)
+
+
+@pytest.mark.parametrize("swept", [False, True])
+def test_after_its_time_has_run_out_one_message_is_refused_unstored(
+    server, client, session, provider, waiting, swept
+):
+    with server.sql() as connection:
+        connection.exec_driver_sql("UPDATE gates SET expires_at = 1")
+    if swept:
+        waiting.wait()
+
+    for _ in range(2):
+        assert refusal(client.send, session, SECRET, idempotency_key="k") == (409, "credential_expired")
+    assert converse(client, session, "hi")[0].completion == "You said: hi"
+    assert client.list_secrets().total == 0
+    assert_nowhere(server, provider)
+
+
+def test_a_rejected_credential_is_forgotten_and_the_session_works(client, session, waiting):
+    client.submit(session, "wrong-token")
+    assert "was rejected" in waiting.wait().tool_calls[0].result
+    assert (converse(client, session, "hi")[0].completion, client.list_secrets().total) == ("You said: hi", 0)
+
+
+def test_a_stored_secret_is_used_unasked_by_its_owner_alone_and_masked_in_errors(
+    server, client, session, new_session, provider, caplog
+):
+    client.put_secret("api_token", SECRET)
+    turn = call_once(client, session, provider, Call("use_token", {"crash": True})).turn
+    assert (turn.tool_calls[0].result, SECRET in caplog.text) == ("ValueError: [secret]", False)
+
+    other = server.client_for(server.new_key("other"))
+    assert call_once(other, new_session(other), provider, Call("use_token")).turn.status == "waiting"
+    assert refusal(other.delete_secret, "api_token") == (404, "secret_not_found")
+    client.delete_secret("api_token")
+    assert client.list_secrets().total == 0
+
+
+def test_the_key_is_a_private_file_or_a_setting_and_a_wrong_one_loses_nothing(
+    server, client, session, provider
+):
+    def status():
+        provider.script(Call("use_token"))
+        turn = client.ask(session, "Go").wait()
+        client.stop(session)
+        return turn.status
+
+    client.put_secret("api_token", SECRET)
+    file = server.data_dir / "secret.key"
+    key = file.read_text().strip()
+    assert (stat.S_IMODE(file.stat().st_mode), key in server.everything_stored()) == (0o600, False)
+
+    server.restart(secret_key="another key altogether")
+    assert status() == "waiting"
+    file.unlink()
+    server.restart(secret_key=key)
+    assert (status(), file.exists()) == ("completed", False)
+
+
+def test_a_secret_is_masked_as_programs_write_it():
+    secret = 'pa"ss wörd/+'
+    for form in (
+        secret,
+        quote(secret, safe=""),
+        json.dumps(secret)[1:-1],
+        b64encode(secret.encode()).decode().rstrip("="),
+    ):
+        assert Mask([secret])(f"<{form}>") == "<[secret]>"
+
+
+@given(st.lists(st.text("ab", min_size=4, max_size=7), max_size=3), st.lists(st.text("ab ", max_size=9)))
+def test_masking_in_pieces_equals_masking_the_whole(secrets, pieces):
+    stream = MaskedStream(Mask(secrets))
+    assert "".join(map(stream.feed, pieces)) + stream.end() == Mask(secrets)("".join(pieces))
