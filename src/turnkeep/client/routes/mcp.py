@@ -1,0 +1,5 @@
+"""Routes for MCP servers."""
+
+
+class McpRoutes:
+    pass

@@ -1,0 +1,5 @@
+"""Routes for skills."""
+
+
+class SkillRoutes:
+    pass
