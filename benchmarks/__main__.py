@@ -13,13 +13,14 @@ from benchmarks.bench import Bench
 from benchmarks.errors import BenchmarkError
 from benchmarks.figures import Figure
 from benchmarks.servers.environments import BUILD_FOLDER
-from benchmarks.workloads import cpu, first_text, growth, storage
+from benchmarks.workloads import cpu, first_text, gates, growth, storage
 
 WORKLOADS: Mapping[str, Callable[[Bench], AsyncIterator[Figure]]] = {
     "cpu": cpu.measure,
     "first-text": first_text.measure,
     "storage": storage.measure,
     "growth": growth.measure,
+    "gates": gates.measure,
 }
 
 _WORKLOAD_SECONDS = 900

@@ -8,7 +8,7 @@ from typing import Literal
 @dataclass(frozen=True, slots=True)
 class Figure:
     name: str
-    unit: Literal["ms", "KiB"]
+    unit: Literal["ms", "KiB", "MB"]
     readings: Mapping[str, float]
     """The first is the one on trial. It is held against the lowest of the others."""
     at_most: float | None

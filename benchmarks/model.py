@@ -85,7 +85,15 @@ async def _complete(script: Script, request: web.Request) -> web.StreamResponse:
         # Even with no pause this lets other answers have their turn, so that streams are interleaved.
         await asyncio.sleep(began + number * script.pause - time.monotonic())
 
-    await response.write(frames.delta({}, "stop"))
+    if script.calls:
+        call = {
+            "index": 0,
+            "id": "call_1",
+            "type": "function",
+            "function": {"name": script.calls, "arguments": "{}"},
+        }
+        await response.write(frames.delta({"tool_calls": [call]}))
+    await response.write(frames.delta({}, "tool_calls" if script.calls else "stop"))
     if body.get("stream_options", {}).get("include_usage"):
         await response.write(frames.usage(sum(map(len, messages)) // 4, script.words))
     await response.write_eof(b"data: [DONE]\n\n")

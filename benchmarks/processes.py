@@ -49,6 +49,9 @@ class Process:
                 total += times.user + times.system + times.children_user + times.children_system
         return total
 
+    def resident_bytes(self) -> int:
+        return sum(int(member.memory_info().rss) for member in self._family())
+
     async def wait_until_ready(self, url: str) -> None:
         deadline = time.monotonic() + _START_SECONDS
         async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=_START_SECONDS)) as http:

@@ -21,6 +21,8 @@ class Script:
     """Seconds between two chunks."""
     whole_history: bool = True
     """Whether an answer depends on all earlier messages, so that a server cannot gain by leaving some out."""
+    calls: str | None = None
+    """A tool to call, with no arguments, in place of an answer."""
 
     def chunks(self, messages: Sequence[str]) -> list[str]:
         return _prose("\n".join(messages if self.whole_history else messages[-1:]), self.words)

@@ -3,7 +3,7 @@
 import os
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 import platformdirs
 from pydantic import AfterValidator, Field, SecretStr, ValidationError, model_validator
@@ -11,6 +11,7 @@ from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDic
 
 from turnkeep.domain.errors import SetupError
 from turnkeep.domain.hooks import HookSetting
+from turnkeep.domain.sandbox import SandboxLimits
 from turnkeep.domain.text import decode
 from turnkeep.domain.web import WebSettings
 
@@ -55,6 +56,11 @@ class Settings(BaseSettings):
     """Python tools, as `module:function`, or a `module` for every `@tool` in it."""
     web: WebSettings = WebSettings()
     """The tools that reach the web, which are off until they are enabled."""
+    sandbox: Literal["bubblewrap", "none"] = "bubblewrap"
+    """What isolates an agent's programs. With none, each command needs approval."""
+    sandbox_limits: SandboxLimits = SandboxLimits()
+    projects: list[Folder] = []
+    """Folders that any user may bind a session to."""
     public_url: str | None = None
     """The address at which browsers reach this server, if that is not the one that it listens on."""
     hooks: list[HookSetting] = []

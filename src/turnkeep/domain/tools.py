@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 from uuid import UUID
 
 from pydantic import Field, JsonValue, StringConstraints
@@ -11,6 +11,7 @@ from turnkeep.domain.gates import GateRequest
 from turnkeep.domain.identity import Caller
 from turnkeep.domain.messages import CallStatus
 from turnkeep.domain.shapes import Cleaned, Input, Shape
+from turnkeep.domain.workspaces import Workspace
 
 DEFAULT_TIMEOUT_SECONDS = 60
 # What a model is shown of one result.
@@ -21,6 +22,8 @@ MAX_RESULT_BYTES = 16 * 2**20
 TOOL_NAME = r"^[A-Za-z_][A-Za-z0-9_-]{0,63}$"
 
 Arguments = dict[str, Any]
+FileUse = Literal["reads", "changes", "runs"]
+"""Files are checkpointed around a tool that changes them or runs programs. The latter gets the agent's grants."""
 
 
 class ToolError(Exception):
@@ -61,6 +64,8 @@ class ToolContext:
     output: Callable[[str], None] = field(repr=False)
     """Shows text to the user while the tool runs. It may be called from any thread."""
     owner: Caller = field(repr=False)
+    workspace: Workspace | None = None
+    """The session's files, for a tool that says it uses them."""
 
 
 def _as_they_are(arguments: Arguments) -> Arguments:
@@ -84,6 +89,9 @@ class Tool:
     repeatable: bool = False
     """Running it twice does no harm, so it may run again after a crash."""
     needs_approval: bool = False
+    approve_each: bool = False
+    """An answer of "always" does not cover it."""
+    files: FileUse | None = None
     secrets: tuple[str, ...] = ()
     timeout: float = DEFAULT_TIMEOUT_SECONDS
 

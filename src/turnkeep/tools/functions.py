@@ -10,7 +10,15 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import to_json
 
-from turnkeep.domain.tools import DEFAULT_TIMEOUT_SECONDS, TOOL_NAME, Arguments, Tool, ToolContext, ToolError
+from turnkeep.domain.tools import (
+    DEFAULT_TIMEOUT_SECONDS,
+    TOOL_NAME,
+    Arguments,
+    FileUse,
+    Tool,
+    ToolContext,
+    ToolError,
+)
 from turnkeep.domain.users import SECRET_NAME
 from turnkeep.engine.foreign import in_own_thread
 
@@ -28,6 +36,7 @@ def tool(
     read_only: bool = False,
     repeatable: bool = False,
     needs_approval: bool = False,
+    files: FileUse | None = None,
     secrets: Sequence[str] = (),
     timeout: float = DEFAULT_TIMEOUT_SECONDS,
 ) -> Callable[[Function], Tool]: ...

@@ -1,0 +1,7 @@
+"""Settings of the sandbox."""
+
+from turnkeep.domain.shapes import Input
+
+
+class SandboxLimits(Input):
+    pass

@@ -1,0 +1,55 @@
+"""A workspace: the files of one session, in a folder of its own or in a project's."""
+
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Literal
+from uuid import UUID
+
+from pydantic import Field
+
+from turnkeep.domain.shapes import Input, Names, Shape
+from turnkeep.domain.users import SecretName
+
+_PRIVATE = (
+    *(".env", ".env.*", "*.env", ".envrc", ".netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials"),
+    *("*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore", "*.ppk", ".ssh", ".aws", ".gnupg"),
+    *("id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*"),
+)
+_PUBLIC = ("*.example", "*.sample", "*.template", "*.pub")
+
+
+def is_private(name: str) -> bool:
+    """Whether a project's file or folder of this name is kept from tools and checkpoints, as it may hold keys."""
+    name = name.lower()
+    return any(fnmatchcase(name, each) for each in _PRIVATE) and not any(
+        fnmatchcase(name, each) for each in _PUBLIC
+    )
+
+
+class Grants(Input):
+    """What an operator lets one agent's programs have, beyond the workspace."""
+
+    mounts: Names = Field(default=[])
+    """Folders of the host, such as a toolchain, seen read-only at the same path."""
+    secrets: list[SecretName] = Field(default=[], max_length=50)
+    """The user's secrets that become environment variables."""
+    hosts: Names = Field(default=[])
+    """Hosts that the proxy leads to, such as `example.com` or `*.example.com`."""
+    reveal: Names = Field(default=[])
+    """Patterns of a project's private files that tools may see all the same."""
+
+
+@dataclass(frozen=True, slots=True)
+class Workspace:
+    session_id: UUID
+    root: Path
+    is_project: bool
+    grants: Grants
+
+
+class FileChange(Shape):
+    path: str
+    change: Literal["added", "modified", "deleted"]
+    edited_by_user: bool
+    """The file has changed since the agent left it. That version is saved first."""

@@ -1,0 +1,1 @@
+"""Where an agent works: workspaces, their checkpoints, and the isolation around its programs."""
