@@ -37,6 +37,8 @@ def upgrade() -> None:
         sa.Column("asides", sa.Integer(), nullable=False),
         sa.Column("asides_before", sa.BigInteger(), nullable=False),
         sa.Column("summary_pk", Pk, nullable=True),
+        sa.Column("step_before_pk", Pk, nullable=True),
+        sa.Column("step_pk", Pk, nullable=True),
         sa.Column("attempt_count", sa.Integer(), nullable=False),
         sa.Column("crashes", sa.Integer(), nullable=False),
         sa.Column("released", sa.Boolean(), nullable=False),
@@ -91,6 +93,30 @@ def upgrade() -> None:
         postgresql_where=sa.text("status = 'running'"),
     )
     op.create_table(
+        "artifacts",
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("tenant_pk", Pk, nullable=False),
+        sa.Column("owner_pk", Pk, nullable=False),
+        sa.Column("session_pk", Pk, nullable=False),
+        sa.Column("turn_pk", Pk, nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("size", sa.BigInteger(), nullable=False),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=True),
+        sa.Column("path", sa.Text(), nullable=False),
+        sa.Column("extension", sa.Text(), nullable=False),
+        sa.Column("keywords", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["turn_pk"], ["turns.pk"], name=op.f("artifacts_turn_pk_fk"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("artifacts_pk")),
+        sqlite_with_rowid=False,
+    )
+    op.create_index(
+        "artifacts_by_owner", "artifacts", ["owner_pk", "session_pk", "path", "version"], unique=False
+    )
+    op.create_index("artifacts_by_turn", "artifacts", ["turn_pk"], unique=False)
+    op.create_table(
         "events",
         sa.Column("session_pk", Pk, nullable=False),
         sa.Column("cursor", sa.BigInteger(), nullable=False),
@@ -108,6 +134,23 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("session_pk", "cursor", name=op.f("events_pk")),
     )
     op.create_index("events_by_turn", "events", ["turn_pk", "cursor"], unique=False)
+    op.create_table(
+        "file_steps",
+        sa.Column("pk", Pk, nullable=False),
+        sa.Column("tenant_pk", Pk, nullable=False),
+        sa.Column("owner_pk", Pk, nullable=False),
+        sa.Column("turn_pk", Pk, nullable=False),
+        sa.Column("previous_pk", Pk, nullable=True),
+        sa.Column("before", sa.Text(), nullable=False),
+        sa.Column("after", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["turn_pk"], ["turns.pk"], name=op.f("file_steps_turn_pk_fk"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("pk", name=op.f("file_steps_pk")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("file_steps_by_owner", "file_steps", ["owner_pk"], unique=False)
+    op.create_index("file_steps_by_turn", "file_steps", ["turn_pk"], unique=False)
     op.create_table(
         "gates",
         sa.Column("pk", Pk, nullable=False),
@@ -215,6 +258,40 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table(
+        "mcp_grants",
+        sa.Column("owner_pk", Pk, nullable=False),
+        sa.Column("server", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("tenant_pk", Pk, nullable=False),
+        sa.Column("expires_at", sa.BigInteger(), nullable=True),
+        sa.Column("sealed", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["owner_pk"], ["users.pk"], name=op.f("mcp_grants_owner_pk_fk")),
+        sa.ForeignKeyConstraint(["tenant_pk"], ["tenants.pk"], name=op.f("mcp_grants_tenant_pk_fk")),
+        sa.PrimaryKeyConstraint("owner_pk", "server", "key", name=op.f("mcp_grants_pk")),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "mcp_servers",
+        sa.Column("tenant_pk", Pk, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("owner_pk", Pk, nullable=False),
+        sa.Column("sealed", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["owner_pk"], ["users.pk"], name=op.f("mcp_servers_owner_pk_fk")),
+        sa.ForeignKeyConstraint(["tenant_pk"], ["tenants.pk"], name=op.f("mcp_servers_tenant_pk_fk")),
+        sa.PrimaryKeyConstraint("tenant_pk", "name", name=op.f("mcp_servers_pk")),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "projects",
+        sa.Column("owner_pk", Pk, nullable=False),
+        sa.Column("path", sa.Text(), nullable=False),
+        sa.Column("tenant_pk", Pk, nullable=False),
+        sa.ForeignKeyConstraint(["owner_pk"], ["users.pk"], name=op.f("projects_owner_pk_fk")),
+        sa.ForeignKeyConstraint(["tenant_pk"], ["tenants.pk"], name=op.f("projects_tenant_pk_fk")),
+        sa.PrimaryKeyConstraint("owner_pk", "path", name=op.f("projects_pk")),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
         "secrets",
         sa.Column("owner_pk", Pk, nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
@@ -241,6 +318,7 @@ def upgrade() -> None:
         sa.Column("queued", sa.Integer(), nullable=False),
         sa.Column("base_pk", Pk, nullable=True),
         sa.Column("summary_pk", Pk, nullable=True),
+        sa.Column("step_pk", Pk, nullable=True),
         sa.Column("pinned", sa.Boolean(), nullable=False),
         sa.Column("created_at", sa.BigInteger(), nullable=False),
         sa.Column("updated_at", sa.BigInteger(), nullable=False),
@@ -249,6 +327,8 @@ def upgrade() -> None:
         sa.Column("model", sa.Text(), nullable=True),
         sa.Column("reasoning_effort", sa.Text(), nullable=True),
         sa.Column("folder", sa.Text(), nullable=True),
+        sa.Column("project_dir", sa.Text(), nullable=True),
+        sa.Column("restore", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("title_state", sa.Text(), nullable=True),
         sa.Column("title", sa.Text(), nullable=True),
         sa.Column("keywords", sa.Text(), nullable=False),
@@ -274,4 +354,47 @@ def upgrade() -> None:
     )
     op.create_index(
         "sessions_by_recency", "sessions", ["owner_pk", "pinned", "updated_at", "pk"], unique=False
+    )
+    op.create_table(
+        "skill_versions",
+        sa.Column("owner_pk", Pk, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("tenant_pk", Pk, nullable=False),
+        sa.Column("installed_at", sa.BigInteger(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("description", sa.Text(), nullable=False),
+        sa.Column("instructions", sa.Text(), nullable=False),
+        sa.Column("files", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("archive", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["owner_pk"], ["users.pk"], name=op.f("skill_versions_owner_pk_fk")),
+        sa.ForeignKeyConstraint(["tenant_pk"], ["tenants.pk"], name=op.f("skill_versions_tenant_pk_fk")),
+        sa.PrimaryKeyConstraint("owner_pk", "name", "version", name=op.f("skill_versions_pk")),
+    )
+    op.create_table(
+        "skills",
+        sa.Column("owner_pk", Pk, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("tenant_pk", Pk, nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("enabled", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(["owner_pk"], ["users.pk"], name=op.f("skills_owner_pk_fk")),
+        sa.ForeignKeyConstraint(["tenant_pk"], ["tenants.pk"], name=op.f("skills_tenant_pk_fk")),
+        sa.PrimaryKeyConstraint("owner_pk", "name", name=op.f("skills_pk")),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "saved_edits",
+        sa.Column("session_pk", Pk, nullable=False),
+        sa.Column("number", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("tenant_pk", Pk, nullable=False),
+        sa.Column("owner_pk", Pk, nullable=False),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("checkpoint", sa.Text(), nullable=False),
+        sa.Column("paths", sa.JSON(none_as_null=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["session_pk"], ["sessions.pk"], name=op.f("saved_edits_session_pk_fk"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("session_pk", "number", name=op.f("saved_edits_pk")),
+        sqlite_with_rowid=False,
     )
