@@ -1,0 +1,109 @@
+"""Routes for a session's terminal: a ticket, and the WebSocket that it opens."""
+
+import asyncio
+from contextlib import suppress
+from uuid import UUID
+
+from fastapi import APIRouter, Request, WebSocket, WebSocketDisconnect
+from pydantic import TypeAdapter, ValidationError
+
+from turnkeep.access.tickets import Holder, Tickets
+from turnkeep.api.guard import Asker
+from turnkeep.api.routing import new_router
+from turnkeep.domain.errors import TurnkeepError
+from turnkeep.domain.sandbox import Ping, Resize, TerminalControl, Ticket
+from turnkeep.sandbox.terminal import Ending, Terminal, Terminals, Viewer
+from turnkeep.sandbox.waiting import end_tasks
+
+RECHECK_SECONDS = 60.0
+
+# What a reader that has stalled is given to take the last output, and then the farewell.
+_LAST_SECONDS = 5
+_NORMAL_CLOSE = 1000
+# A refusal's close code is this plus the HTTP status that it would have had.
+_OWN_CLOSE_CODES = 4000
+_REASON_BYTES = 123
+_CONTROL: TypeAdapter[Resize | Ping] = TypeAdapter(TerminalControl)
+_BAD_CONTROL = "A text frame is JSON: a ping, or a resize with cols and rows from 1 to 1000."
+
+
+def routes(terminals: Terminals, tickets: Tickets) -> APIRouter:
+    router = new_router("Terminal")
+
+    @router.post("/sessions/{session_id}/sandbox/terminal-ticket")
+    async def terminal_ticket(request: Request, caller: Asker, session_id: UUID) -> Ticket:
+        """A ticket for the WebSocket at `sandbox/terminal?ticket=`. It is good once, for this session."""
+        await terminals.check(caller, session_id)
+        return tickets.issue(Holder(caller, request.state.key_digest, session_id))
+
+    @router.websocket("/sessions/{session_id}/sandbox/terminal")
+    async def terminal(socket: WebSocket, session_id: str, ticket: str = "") -> None:
+        # A browser hides why a handshake failed, so even a refusal comes after it.
+        await socket.accept()
+        with suppress(WebSocketDisconnect):
+            try:
+                holder = await tickets.redeem(ticket, session_id)
+                opened, reattached = await terminals.open(holder.caller, holder.session_id)
+                with opened.viewed() as viewer:
+                    await socket.send_json({"type": "ready", "reattached": reattached})
+                    ending = await _relay(socket, opened, viewer, tickets, holder)
+            except TurnkeepError as error:
+                await _close(socket, Ending(error.code, error.message), _OWN_CLOSE_CODES + error.status)
+            else:
+                await _close(socket, ending, _OWN_CLOSE_CODES if ending.exit_code is None else _NORMAL_CLOSE)
+
+    return router
+
+
+async def _relay(
+    socket: WebSocket, terminal: Terminal, viewer: Viewer, tickets: Tickets, holder: Holder
+) -> Ending:
+    async def send_output() -> None:
+        while data := await viewer.read():
+            await socket.send_bytes(data)
+
+    async def recheck() -> None:
+        while not viewer.ending.done():
+            await asyncio.wait([viewer.ending], timeout=RECHECK_SECONDS)
+            await tickets.recheck(holder)
+        await asyncio.sleep(_LAST_SECONDS)
+
+    tasks = [asyncio.create_task(each) for each in (send_output(), _take_input(socket, terminal), recheck())]
+    try:
+        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        await end_tasks(*tasks)
+    for task in done:
+        task.result()
+    return viewer.ending.result()
+
+
+async def _take_input(socket: WebSocket, terminal: Terminal) -> None:
+    while (message := await socket.receive())["type"] == "websocket.receive":
+        if message.get("bytes") is not None:
+            await terminal.type(message["bytes"])
+            continue
+
+        try:
+            control = _CONTROL.validate_json(message["text"])
+        except ValidationError:
+            await socket.send_json({"type": "error", "error_code": "invalid_frame", "error": _BAD_CONTROL})
+            continue
+        if isinstance(control, Resize):
+            terminal.resize(control.cols, control.rows)
+        else:
+            await socket.send_json({"type": "pong"})
+    raise WebSocketDisconnect
+
+
+async def _close(socket: WebSocket, ending: Ending, close_code: int) -> None:
+    farewell = (
+        {"type": "error", "error_code": ending.code, "error": ending.message}
+        if ending.exit_code is None
+        else {"type": "exited", "exit_code": ending.exit_code}
+    )
+    reason = ending.message.encode(errors="replace")[:_REASON_BYTES].decode(errors="ignore")
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_LAST_SECONDS):
+            await socket.send_json(farewell)
+            await socket.close(close_code, reason)

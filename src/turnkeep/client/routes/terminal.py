@@ -1,0 +1,12 @@
+"""The route for a terminal's ticket."""
+
+from turnkeep.client.calls import Call
+from turnkeep.client.routes.base import Id, Route, session_path
+from turnkeep.domain.sandbox import Ticket
+
+
+class TerminalRoutes:
+    @Route
+    @staticmethod
+    def terminal_ticket(session_id: Id) -> Call[Ticket]:
+        return Call("POST", f"{session_path(session_id)}/sandbox/terminal-ticket", Ticket.model_validate_json)

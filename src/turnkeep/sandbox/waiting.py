@@ -1,0 +1,35 @@
+"""Waits that a cancellation does not cut short, so that nothing is still writing once a stop has taken effect."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from turnkeep.engine.foreign import in_own_thread
+
+Result = TypeVar("Result")
+
+
+async def to_the_end(work: Callable[[], Result], hurry: Callable[[], None] = lambda: None) -> Result:
+    """Do work on a thread. A cancellation calls `hurry`, and is raised once the work is over."""
+    task = asyncio.create_task(in_own_thread(work))
+    await _outlast([task], hurry)
+    return task.result()
+
+
+async def end_tasks(*tasks: asyncio.Task[Any]) -> None:
+    """Cancel tasks, and wait until they have unwound."""
+    for task in tasks:
+        task.cancel()
+    await _outlast(tasks, lambda: None)
+
+
+async def _outlast(tasks: Sequence[asyncio.Task[Any]], hurry: Callable[[], None]) -> None:
+    outcomes, cancellation = asyncio.gather(*tasks, return_exceptions=True), None
+    while tasks and not outcomes.done():
+        try:
+            await asyncio.shield(outcomes)
+        except asyncio.CancelledError as error:
+            cancellation = error
+            hurry()
+    if cancellation:
+        raise cancellation
