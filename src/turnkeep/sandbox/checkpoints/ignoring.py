@@ -124,7 +124,7 @@ def _bytewise(path: str) -> str:
 
 
 def _compile(lines: list[str]) -> regex.Pattern[str]:
-    """One expression that tries the last line first. It is for `regex`, which unlike `re` can time out."""
+    """One expression that tries the last line first. Unlike `re`, `regex` can time out."""
     choices = [
         f"(?P<kept>{expression})" if line.startswith("!") else expression
         for line in reversed(lines)

@@ -54,12 +54,14 @@ def occupant(folder: int, name: str | bytes) -> os.stat_result | None:
 
 
 def holds(folder: int, name: bytes, status: os.stat_result, node: Node | None) -> bool:
-    """Whether the name stands for exactly this file or link."""
+    """Whether the name stands for this file or link."""
     if not node or node.kind == "folder" or node.size != status.st_size:
         return False
     if node.kind == "link":
         return stat.S_ISLNK(status.st_mode) and digest_of(os.readlink(name, dir_fd=folder)) == node.digest
-    if not stat.S_ISREG(status.st_mode) or status.st_mode & MODE_BITS != node.mode:
+    # A killed attempt may have been lent the permission to read it.
+    modes = (node.mode, node.mode | stat.S_IRUSR)
+    if not stat.S_ISREG(status.st_mode) or status.st_mode & MODE_BITS not in modes:
         return False
 
     try:

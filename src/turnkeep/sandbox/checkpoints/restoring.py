@@ -6,13 +6,12 @@ Each step then looks at the disk, and acts only on a state that the old tree or 
 
 import errno
 import os
-import shutil
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from turnkeep.sandbox.checkpoints import contents
-from turnkeep.sandbox.checkpoints.descriptors import entering, status_of
+from turnkeep.sandbox.checkpoints.descriptors import entering
 from turnkeep.sandbox.checkpoints.durability import Barrier
 from turnkeep.sandbox.checkpoints.errors import CheckpointError, blaming
 from turnkeep.sandbox.checkpoints.objects import Objects
@@ -41,14 +40,23 @@ def _staging(root: int, name: str, *, needed: bool) -> Iterator[int]:
         yield root
         return
 
-    if status_of(root, name):
-        shutil.rmtree(name, dir_fd=root)
+    _remove_staging(root, name)
     os.mkdir(name, 0o700, dir_fd=root)
     try:
         with entering(root, name, writing=True) as staging:
             yield staging
     finally:
-        shutil.rmtree(name, dir_fd=root)
+        _remove_staging(root, name)
+
+
+def _remove_staging(root: int, name: str) -> None:
+    """Not with `shutil.rmtree`, which in some versions of Python waits forever on a FIFO of that name."""
+    _remove_special(root, name)
+    with suppress(FileNotFoundError):
+        with entering(root, name, writing=True) as staging:
+            for staged in os.listdir(staging):  # noqa: PTH208 (a descriptor)
+                os.unlink(staged, dir_fd=staging)
+        os.rmdir(name, dir_fd=root)
 
 
 class _Restorer:
