@@ -13,7 +13,8 @@ from turnkeep.access.owner import ensure_owner
 from turnkeep.domain.identity import Caller
 from turnkeep.domain.sessions import NewSession
 from turnkeep.engine import lifecycle
-from turnkeep.engine.accept import Idempotency, Submission, accept
+from turnkeep.engine.accept import Submission, admit_turn
+from turnkeep.engine.retries import Retry
 from turnkeep.engine.sessions import create
 from turnkeep.folder import DataFolder
 from turnkeep.settings import Settings
@@ -67,9 +68,9 @@ def _converse(
 def _add_turn(
     transaction: Transaction, owner: Caller, session: UUID, question: str, answer: str
 ) -> SeededTurn:
-    idempotency = Idempotency.of(owner, str(uuid4()), question)
-    accepted = accept(transaction, owner, session, Submission(question, {}, idempotency))
+    idempotency = Retry(str(uuid4())).of(owner, question)
     with journals.for_caller(transaction, owner, session) as journal:
+        accepted = admit_turn(journal, Submission(question, {}, idempotency))
         assert journal.session.live_pk is not None
         turn = turn_store.get(transaction, journal.session, journal.session.live_pk)
         journal.record("text.delta", turn, message=1, text=answer)

@@ -12,6 +12,7 @@ from fastapi import FastAPI
 from turnkeep import api
 from turnkeep.access.keys import Keys
 from turnkeep.access.owner import ensure_owner, find_owner
+from turnkeep.access.tickets import Tickets
 from turnkeep.access.users import Users
 from turnkeep.access.vault import Vault
 from turnkeep.domain.identity import Caller
@@ -38,11 +39,19 @@ from turnkeep.engine.turns import Turns
 from turnkeep.folder import DataFolder
 from turnkeep.models.catalog import Models
 from turnkeep.models.contract import ModelError
+from turnkeep.sandbox.artifacts import Artifacts
+from turnkeep.sandbox.browsing import Browser
+from turnkeep.sandbox.isolation import Isolation, Unavailable, choose_isolation
+from turnkeep.sandbox.places import Places
+from turnkeep.sandbox.projects import Projects
+from turnkeep.sandbox.terminal import Terminals
+from turnkeep.sandbox.workspaces import Workspaces
 from turnkeep.settings import Settings
 from turnkeep.store.database import Database, open_database
 from turnkeep.tools.loading import load_tools
 from turnkeep.tools.mcp import McpServers
 from turnkeep.tools.skills import Skills
+from turnkeep.tools.workspace import workspace_tools
 
 logger = logging.getLogger(__name__)
 
@@ -80,13 +89,22 @@ async def open_app(
         vault = await asyncio.to_thread(Vault, settings, environ)
         hooks = await asyncio.to_thread(Hooks, database, settings.hooks)
 
-        # Tools.
-        mcp_servers, skills = McpServers(database, vault, settings.public_url or address), Skills(database)
+        # Files and tools.
+        places = Places(settings.data_dir)
+        await asyncio.to_thread(places.prepare)
+        projects = await asyncio.to_thread(Projects, database, settings.data_dir, settings.projects)
+        workspaces = Workspaces(database, places, projects)
+        skills = Skills(database, settings.data_dir)
+        mcp_servers = McpServers(database, vault, settings.public_url or address)
         stack.push_async_callback(mcp_servers.close)
-        toolbox = Toolbox(await asyncio.to_thread(load_tools, settings), [skills, mcp_servers])
+        isolation = await asyncio.to_thread(choose_isolation, settings)
+        toolbox = await asyncio.to_thread(_toolbox, settings, isolation, skills, mcp_servers)
+        terminals = Terminals(isolation, settings.sandbox_limits, workspaces.open, skills.mounts)
+        stack.push_async_callback(terminals.close)
+        workspaces.on_erase.append(terminals.end)
 
         # The loop.
-        feed, beat, gates = Feed(), Beat(database), Gates(database, vault)
+        feed, beat, gates = Feed(), Beat(database), Gates(database, vault, hooks)
         compactor, review = Compactor(database, hooks), Review(hooks)
         contexts = Contexts(database, models, hooks, compactor, toolbox)
         titles = Titles(database, contexts)
@@ -96,23 +114,20 @@ async def open_app(
             database.listen(titles.on_change)
 
         answerer = Answerer(database, models, beat, compactor, review, toolbox)
-        advance = Advance(database, answerer, Runner(database, beat, toolbox, hooks, vault))
+        advance = Advance(database, answerer, Runner(database, beat, toolbox, hooks, vault, workspaces))
         in_background(beat.run())
         await stack.enter_async_context(Dispatcher(database, advance, cares_for).running())
         in_background(gates.expire(cares_for))
+        in_background(workspaces.recover(thoroughly=guest_key is None))
         if guest_key is None:
             in_background(_warm_up(models))
 
         # What callers do, and the door to it.
-        sessions, sender = (
-            Sessions(database, feed, models, hooks),
-            Sender(database, feed, models, hooks, toolbox, vault),
-        )
-        turns, finder, agents = (
-            Turns(database, feed, hooks, review),
-            Finder(database),
-            Agents(database, models, toolbox),
-        )
+        sessions = Sessions(database, feed, models, hooks, workspaces)
+        sender = Sender(database, feed, models, hooks, toolbox, vault, workspaces)
+        turns = Turns(database, feed, hooks, review, vault)
+        finder, agents = Finder(database), Agents(database, models, toolbox)
+        keys = Keys(database, {guest_key: owner} if guest_key else {})
         stall_timeout = settings.stream_stall_timeout
         routers = [
             api.sending.routes(sender, stall_timeout=stall_timeout),
@@ -122,19 +137,35 @@ async def open_app(
             api.gates.routes(gates),
             api.context.routes(contexts, titles),
             api.archives.routes(Archives(database, sessions, agents, models, hooks)),
-            api.commands.routes(Commands(sessions, sender, turns, contexts, finder, agents, gates)),
+            api.commands.routes(
+                Commands(database, sessions, sender, turns, contexts, finder, agents, gates, workspaces)
+            ),
             api.agents.routes(agents),
+            api.files.routes(Browser(database, places, workspaces), projects),
+            api.artifacts.routes(Artifacts(database, places)),
+            api.terminal.routes(terminals, Tickets(keys)),
             api.users.routes(Users(database, vault)),
             api.mcp.routes(mcp_servers, gates),
             api.skills.routes(skills),
         ]
-        keys = Keys(database, {guest_key: owner} if guest_key else {})
         local_caller = owner if settings.trust_local and guest_key is None else None
         yield App(
             api.build_application(routers, api.health.routes(database.check), keys, local_caller),
             feed,
             database,
         )
+
+
+def _toolbox(
+    settings: Settings, isolation: Isolation | Unavailable, skills: Skills, mcp_servers: McpServers
+) -> Toolbox:
+    off = {"shell": isolation.reason} if isinstance(isolation, Unavailable) else {}
+    if off:
+        logger.warning("The shell tool is off. %s", off["shell"])
+
+    usable = None if isinstance(isolation, Unavailable) else isolation
+    tools = load_tools(settings, workspace_tools(usable, settings.sandbox_limits, skills.mounts))
+    return Toolbox(tools, [skills, mcp_servers], off)
 
 
 async def _owner(database: Database, settings: Settings, *, as_guest: bool) -> Caller:

@@ -76,7 +76,8 @@ class _Http(uvicorn.Server):
         config = uvicorn.Config(
             app.http,
             lifespan="off",
-            ws="none",
+            ws="websockets-sansio",
+            ws_max_size=2**20,
             log_config=None,
             access_log=False,
             server_header=False,

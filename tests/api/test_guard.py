@@ -52,7 +52,7 @@ def test_anothers_session_is_not_found_on_any_route(server, client, session, pro
             spec.get("requestBody", {}).get("content", {}).get("application/json", {}).get("schema", {})
         )
         required = schemas.get(reference.get("$ref", "").rpartition("/")[2], {}).get("required", [])
-        url = server.url + path.format(session_id=session, turn_id=turn.id)
+        url = server.url + path.format(session_id=session, turn_id=turn.id, path="notes.txt", number=1)
         response = other.request(method, url, json={name: examples[name] for name in required})
         assert (response.status_code, response.json()["error_code"]) == (404, "session_not_found"), path
 

@@ -32,7 +32,9 @@ def test_a_command_with_the_wrong_argument_does_nothing(client, session, say):
     assert (listed(client, session, "prompt"), client.list_sessions().total) == (["A"], 1)
 
 
-def test_every_listed_command_runs_and_says_something(client, session):
+def test_every_listed_command_runs_and_says_something(client, session, tmp_path):
+    (tmp_path / "project").mkdir()
+    client.update_session(session, folder=str(tmp_path / "project"))
     commands = client.list_commands().items
     for command in commands:
         converse(client, session, "A", "B")
@@ -102,3 +104,16 @@ def test_stop_stops_and_quit_leaves_the_server_and_the_turn_alone(client, sessio
     assert client.get_session(session).busy
     assert [say("/stop").text, say("/stop").text] == ["Stopped.", "Nothing is running."]
     assert [asked(body) for body in provider.requests] == [["Go"]]
+
+
+def test_a_retried_command_runs_once(server, client, session):
+    def say(text):
+        return server.http.post(
+            f"/sessions/{session}/input", json={"text": text}, headers={"Idempotency-Key": text}
+        ).json()
+
+    assert say("/undo")["error_code"] == "nothing_to_undo"
+    converse(client, session, "A", "B")
+    assert say("/undo") == say("/undo")
+    assert say("/fork") == say("/fork")
+    assert (listed(client, session, "prompt"), client.list_sessions().total) == (["A"], 2)

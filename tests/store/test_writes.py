@@ -10,7 +10,7 @@ from sqlalchemy.exc import IntegrityError
 
 from turnkeep.domain.sessions import NewSession
 from turnkeep.engine import lifecycle
-from turnkeep.engine.accept import Submission, accept
+from turnkeep.engine.accept import Submission, admit_turn
 from turnkeep.engine.sessions import create
 from turnkeep.settings import load_settings
 from turnkeep.store import accounts, journal, sessions, turns
@@ -29,9 +29,14 @@ async def caller(database):
     return await database.write(accounts.ensure_user, "default", "member", "member")
 
 
+def send(transaction, caller, session_id):
+    with journal.for_caller(transaction, caller, session_id) as each:
+        admit_turn(each, Submission("Hi", {}))
+
+
 def start_turn(transaction, caller):
     session = create(transaction, caller, uuid4(), NewSession())
-    accept(transaction, caller, session.id, Submission("Hi", {}))
+    send(transaction, caller, session.id)
     return sessions.get(transaction, caller, session.id)
 
 
@@ -61,7 +66,7 @@ async def test_stale_attempts_drop_out_of_a_write_and_the_rest_is_stored(databas
 
 async def test_the_database_itself_refuses_a_second_live_turn(database, caller):
     session = await database.write(start_turn, caller)
-    await database.write(accept, caller, session.id, Submission("Queued", {}))
+    await database.write(send, caller, session.id)
 
     with pytest.raises(IntegrityError):
         await database.write(lambda transaction: transaction.run(text("UPDATE turns SET status = 'running'")))

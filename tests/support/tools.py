@@ -95,3 +95,14 @@ async def use_token(context: ToolContext, crash: bool = False) -> str:
 @tool(read_only=True)
 def environment() -> str:
     return "\n".join(f"{name}={value}" for name, value in os.environ.items())
+
+
+@tool(read_only=True)
+async def fail_in_the_loop(context: ToolContext, how: str) -> None:
+    if how == "exit":
+        sys.exit(3)
+    if how == "bytes":
+        context.output(b"bytes")
+    cancelled = asyncio.Future()
+    cancelled.cancel()
+    await cancelled

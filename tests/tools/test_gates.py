@@ -231,3 +231,34 @@ def test_a_client_is_given_all_calls_to_its_own_tools_and_supplies_their_results
         422,
         "tool_name_taken",
     )
+
+
+def test_a_retried_yes_never_approves_a_later_call(server, client, session, provider, traces):
+    def say(text, key):
+        return server.http.post(
+            f"/sessions/{session}/input", json={"text": text}, headers={"Idempotency-Key": key}
+        )
+
+    answer = call_once(client, session, provider, mail("a"), mail("b"), mail("c"))
+    for text, key in [("yes", "first"), ("no", "second")]:
+        say(text, key)
+        answer.wait()
+
+    assert say("yes", "first").json()["went_to_gate"]
+    assert say("Another prompt", "second").json()["error_code"] == "idempotency_conflict"
+    assert (client.get_gate(answer.gates[0].id).status, traces()) == ("open", ["1 to a"])
+
+
+def test_questions_answers_and_reasons_pass_the_hooks(server, client, session, provider):
+    rule = {"pattern": r"\d{4}", "replace": "[n]"}
+    server.restart(hooks=[{"on": "prompt", **rule}, {"on": "response", **rule}])
+    question = Call("ask_user", {"question": "Is it 1234?"})
+    answer = call_once(client, session, provider, question, Call("ask_user", {"question": "And?"}), mail())
+    assert answer.gates[0].prompt == "Is it [n]?"
+
+    assert client.submit(session, "5678").went_to_gate
+    answer.wait()
+    client.answer_gate(answer.gates[0].id, value="5678")
+    answer.wait()
+    client.answer_gate(answer.gates[0].id, "deny", value="5678")
+    assert [call.result[-3:] for call in answer.wait().tool_calls] == ["[n]"] * 3

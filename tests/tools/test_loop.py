@@ -2,9 +2,11 @@
 
 import json
 from datetime import datetime
+from typing import Annotated
 from zoneinfo import ZoneInfo
 
 import pytest
+from pydantic import AfterValidator, SecretStr
 
 from tests.support.provider import Call, Cut, Raw, Reason, Refuse, chunk, prompt_tokens
 from tests.support.reading import (
@@ -136,6 +138,10 @@ def test_what_goes_wrong_goes_back_to_the_model(client, session, provider, trace
         (Call("fail", {"how": "foreseen"}), "error", "No such order."),
         (Call("fail", {"how": "private"}), "error", "KeyError: 'private'"),
         (Call("fail", {"how": "exit"}), "error", "SystemExit"),
+        (Call("fail_in_the_loop", {"how": "exit"}), "error", "SystemExit"),
+        (Call("fail_in_the_loop", {"how": "cancel"}), "error", "was cancelled"),
+        (Call("fail_in_the_loop", {"how": "bytes"}), "error", "output is text"),
+        (Call("echo", '{"text": "x", "times": 1e999}'), "error", "not a valid JSON object"),
         (Call("fail", {"how": "hang"}), "interrupted", "timed out after 0.3 seconds"),
     ]
     answer = call_once(client, session, provider, *(call for call, *_ in cases))
@@ -191,7 +197,10 @@ def test_a_result_that_the_provider_refuses_is_dropped_but_the_model_learns_that
     failed, following = converse(client, session, "Go", "hi")
 
     assert (failed.error.code, following.status) == ("model_refused", "completed")
-    assert dialogue(provider.requests[-1])[1] == ("assistant", "(I called append, and then failed.)")
+    assert dialogue(provider.requests[-1])[1] == (
+        "assistant",
+        '(I made these calls, and then failed.)\nappend {"text": "offensive"}: ok',
+    )
 
 
 @pytest.mark.parametrize("texts", ["a", "ab"])
@@ -245,7 +254,7 @@ def test_an_agent_has_only_the_tools_that_it_names(client, new_session, provider
         offered == [each.name for each in client.list_tools(agent="reader").items] == ["current_time", "look"]
     )
     assert (turn.tool_calls[0].status, traces()) == ("error", [])
-    for fields in ({"tools": ["nothing"]}, {"ask_before": ["send_male"]}):
+    for fields in ({"tools": ["nothing"]}, {"ask_before": ["send_male"]}, {"ask_before": ["send_mial*"]}):
         assert (
             refusal(client.create_agent, "other", **fields)
             == refusal(client.update_agent, "reader", **fields)
@@ -303,3 +312,30 @@ def test_the_local_model_completes_a_real_tool_call(server, client, new_session,
 
     assert (turn.status, turn.tool_calls[0].status) == ("completed", "ok")
     assert "milk" in traces()[0]
+
+
+async def test_arguments_pass_through_a_functions_validators_once():
+    @tool
+    async def pay(euros: Annotated[int, AfterValidator(lambda value: value * 100)], pin: SecretStr):
+        return f"{euros} {pin.get_secret_value()}"
+
+    shown = pay.check({"euros": 5, "pin": "1234"})
+    assert (shown, await pay.run(shown, None)) == ({"euros": 5, "pin": "1234"}, "500 1234")
+
+
+def test_a_name_that_a_lenient_provider_let_through_is_mended_for_a_strict_one(client, session, provider):
+    call_once(client, session, provider, Call("functions.echo tool"))
+    assert provider.requests[-1]["messages"][-2]["tool_calls"][0]["function"]["name"] == "functions_echo_tool"
+
+
+def test_a_turn_with_more_arguments_than_the_window_holds_goes_on(server, client, new_session, provider):
+    provider.window = 4096
+    server.restart(context_window=4096)
+    client.create_agent("small", tools=["echo"])
+
+    def respond(body):
+        step = len(results(body))
+        return [Call("echo", {"text": f"part {step} " * 500, "times": 0})] if step < 6 else ["Done"]
+
+    provider.respond = respond
+    assert converse(client, new_session(client, agent="small"), "Write")[0].completion == "Done"

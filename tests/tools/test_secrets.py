@@ -79,7 +79,7 @@ def test_a_queued_a_retried_or_an_automated_prompt_is_never_taken_for_it(client,
 
 
 def test_a_command_cancels_the_gate(client, session, waiting):
-    assert client.submit(session, "/ping").text == "Pong."
+    assert client.submit(session, "/ping").text.startswith("Pong.\nThe request for a credential is cancelled")
     assert waiting.wait().tool_calls[0].status == "denied"
     assert (converse(client, session, "hi")[0].completion, client.list_secrets().total) == ("You said: hi", 0)
 
@@ -141,15 +141,33 @@ def test_the_key_is_a_private_file_or_a_setting_and_a_wrong_one_loses_nothing(
     assert (status(), file.exists()) == ("completed", False)
 
 
+def test_a_late_secret_is_no_answer_to_a_later_gate(server, client, session, provider):
+    later = [Call("send_mail", {"to": "a"}), Call("ask_user", {"question": "Still there?"})]
+    answer = call_once(client, session, provider, Call("use_token"), *later)
+    with server.sql() as connection:
+        connection.exec_driver_sql("UPDATE gates SET expires_at = 1")
+    answer.wait()
+    client.submit(session, "no")
+    answer.wait()
+
+    assert refusal(client.submit, session, SECRET) == (409, "credential_expired")
+    assert client.submit(session, "Here").went_to_gate
+    assert_nowhere(server, provider)
+
+
+def test_a_secret_is_masked_in_an_edit_of_a_waiting_prompt(client, session, waiting):
+    client.put_secret("other", SECRET)
+    queued = client.send(session, "Later", automated=True)
+    assert client.update_queued(session, queued.id, prompt=f"Use {SECRET}").prompt == "Use [secret]"
+
+
 def test_a_secret_is_masked_as_programs_write_it():
-    secret = 'pa"ss wörd/+'
-    for form in (
-        secret,
-        quote(secret, safe=""),
-        json.dumps(secret)[1:-1],
-        b64encode(secret.encode()).decode().rstrip("="),
-    ):
+    secret = 'pa"ss wörd/+and-more'
+    for form in (secret, quote(secret), quote(secret, safe=""), json.dumps(secret)[1:-1]):
         assert Mask([secret])(f"<{form}>") == "<[secret]>"
+    for user in ("", "a", "ab"):
+        header = b64encode(f"{user}:{secret}".encode()).decode()
+        assert len(Mask([secret])(header).replace("[secret]", "")) <= 8
 
 
 @given(st.lists(st.text("ab", min_size=4, max_size=7), max_size=3), st.lists(st.text("ab ", max_size=9)))

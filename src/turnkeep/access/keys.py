@@ -38,6 +38,12 @@ class Keys:
             raise UnauthorizedError("invalid_key", "This key is unknown or has been revoked.")
         return caller
 
+    async def is_good(self, key_digest: bytes) -> bool:
+        return (
+            key_digest in self._unstored
+            or await self._database.read(accounts.caller_for, key_digest) is not None
+        )
+
     async def create(self, user: str, *, tenant: str, role: Role) -> str:
         """Make a key, and its user and tenant if they are new. It is never shown again."""
         key = new_key()

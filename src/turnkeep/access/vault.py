@@ -20,7 +20,10 @@ from turnkeep.store import secrets
 from turnkeep.store.transaction import Transaction
 
 MAX_SECRETS = 200
+MAX_BYTES_IN_ALL = 128 * 1024
 
+# A shorter secret may be a word that a prompt holds by chance.
+_TELLING_LENGTH = 8
 _NONCE_BYTES = 12
 _SECRET_VARIABLE = re.compile(
     r"(?:^|_)(?:(?:API)?KEY|TOKEN|SECRET|(?:PG)?PASS(?:WORD|WD)?|CREDENTIALS?)(?:_|$)", re.IGNORECASE
@@ -71,6 +74,13 @@ class Vault:
         sealed = secrets.sealed(transaction, owner_pk)
         return {name: value for name, data in sealed if (value := self.unseal(data, f"{owner_pk}/{name}"))}
 
+    def conceal(self, transaction: Transaction, owner_pk: int, prompt: str) -> str:
+        """Mask a user's own secrets in something that they typed."""
+        own = [
+            value for value in self.values(transaction, owner_pk).values() if len(value) >= _TELLING_LENGTH
+        ]
+        return Mask(own, encoded_too=False)(prompt)
+
     def put(self, transaction: Transaction, owner: Caller, name: str, value: str) -> None:
         # A pasted key often brings along a space or a line end.
         value = value.strip()
@@ -78,8 +88,11 @@ class Vault:
             raise InvalidError("invalid_secret", f"A secret has 1 to {MAX_SECRET_CHARACTERS:,} characters.")
 
         secrets.save(transaction, owner, name, self.seal(value, f"{owner.user_pk}/{name}"))
-        if len(secrets.listed(transaction, owner)) > MAX_SECRETS:
-            raise InvalidError("too_many_secrets", f"A user may keep {MAX_SECRETS} secrets. Delete some.")
+        stored = secrets.sealed(transaction, owner.user_pk)
+        if len(stored) > MAX_SECRETS or sum(len(data) for _, data in stored) > MAX_BYTES_IN_ALL:
+            raise InvalidError(
+                "too_many_secrets", f"A user may keep {MAX_SECRETS} secrets of 128 KiB in all."
+            )
 
 
 def _secrets_in(settings: Settings, environ: Mapping[str, str]) -> Iterator[str]:

@@ -3,8 +3,10 @@
 from turnkeep.api import (
     agents,
     archives,
+    artifacts,
     commands,
     context,
+    files,
     finding,
     gates,
     health,
@@ -12,6 +14,7 @@ from turnkeep.api import (
     sending,
     sessions,
     skills,
+    terminal,
     turns,
     users,
 )
@@ -20,9 +23,11 @@ from turnkeep.api.application import build_application
 __all__ = [
     "agents",
     "archives",
+    "artifacts",
     "build_application",
     "commands",
     "context",
+    "files",
     "finding",
     "gates",
     "health",
@@ -30,6 +35,7 @@ __all__ = [
     "sending",
     "sessions",
     "skills",
+    "terminal",
     "turns",
     "users",
 ]

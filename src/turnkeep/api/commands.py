@@ -9,7 +9,7 @@ from turnkeep.api.routing import DEFAULT_LIMIT, IdempotencyKey, Limit, Offset, n
 from turnkeep.domain.commands import COMMANDS, ChatInput, CommandHelp, CommandInput, Outcome, parse_command
 from turnkeep.domain.shapes import Page
 from turnkeep.engine.commands import Commands
-from turnkeep.engine.sending import Retry
+from turnkeep.engine.retries import Retry
 
 
 def routes(commands: Commands) -> APIRouter:

@@ -14,13 +14,14 @@ from starlette.datastructures import Headers
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from turnkeep.access.keys import Keys
+from turnkeep.access.keys import Keys, digest
 from turnkeep.api.errors import error_response
 from turnkeep.domain.errors import TurnkeepError, UnauthorizedError, UnavailableError
 from turnkeep.domain.identity import Caller
 
 _REQUEST_ID = re.compile(r"[\w.:-]{1,128}", re.ASCII)
 _FORWARDING = re.compile(r"forwarded|^via$|-ip$|^x-original-|^x-envoy-|^cdn-loop$|^tailscale-")
+_TICKETED = re.compile(r"/api/v1/sessions/[^/]+/sandbox/terminal")
 _PRIVATE = [(b"cache-control", b"no-store"), (b"x-content-type-options", b"nosniff")]
 
 logger = logging.getLogger(__name__)
@@ -45,14 +46,21 @@ class Guard:
         self._local_caller = local_caller
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "lifespan":
+        # A browser can send no header with a WebSocket, so those routes ask for a ticket themselves.
+        if scope["type"] == "lifespan" or (
+            scope["type"] == "websocket" and _TICKETED.fullmatch(scope["path"])
+        ):
             await self._app(scope, receive, send)
+            return
+
+        if scope["type"] == "websocket":
+            await send({"type": "websocket.close"})
             return
 
         headers = Headers(scope=scope)
         given = headers.get("x-request-id", "")
         request_id = given if _REQUEST_ID.fullmatch(given) else str(uuid4())
-        scope.setdefault("state", {})["request_id"] = request_id
+        scope.setdefault("state", {}).update(request_id=request_id, key_digest=None)
         started = False
 
         async def send_named(message: Message) -> None:
@@ -77,6 +85,7 @@ class Guard:
         scheme, _, token = headers.get("authorization", "").partition(" ")
         key = token if scheme.lower() == "bearer" else headers.get("x-api-key", "")
         if key.strip():
+            scope["state"]["key_digest"] = digest(key.strip())
             return await self._keys.identify(key.strip())
 
         if self._local_caller and _is_direct_and_local(scope, headers):

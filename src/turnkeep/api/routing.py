@@ -1,6 +1,7 @@
 """What all routes share: limits on a JSON body, paging, and how errors are documented."""
 
 import json
+import math
 from collections.abc import Callable, Coroutine
 from typing import Annotated, Any
 
@@ -77,7 +78,7 @@ def _parse(body: bytes, content_type: str) -> object:
         )
 
     try:
-        value = json.loads(body)
+        value = json.loads(body, parse_float=_finite, parse_constant=_finite)
     except RecursionError:
         raise _too_deep() from None
     except ValueError as error:
@@ -85,6 +86,12 @@ def _parse(body: bytes, content_type: str) -> object:
 
     _check_shape(value)
     return value
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"{text[:20]} is not a finite number")
+    return number
 
 
 def _check_shape(value: object) -> None:

@@ -10,7 +10,8 @@ from turnkeep.api import sse
 from turnkeep.api.guard import Asker
 from turnkeep.api.routing import IdempotencyKey, new_router
 from turnkeep.domain.turns import EditedTurn, NewTurn, Turn, TurnOptions
-from turnkeep.engine.sending import Retry, Sender, Sent
+from turnkeep.engine.retries import Retry
+from turnkeep.engine.sending import Sender, Sent
 
 _SENT: dict[str, Any] = {
     "status_code": 202,

@@ -163,7 +163,7 @@ def _file_lines(files: Sequence[SkillFile]) -> Iterator[str]:
     for file in files:
         yield f"  {file.size:>10,}  {'script' if file.script else '':<6}  {file.path}"
     if any(file.script for file in files):
-        yield "An agent can read scripts, but cannot run them."
+        yield "An agent can run these scripts in its sandbox."
 
 
 def _archive(path: Path) -> bytes:

@@ -13,6 +13,7 @@ from turnkeep.domain.messages import ReasoningEffort
 from turnkeep.domain.shapes import Cleaned, Input, Name, Names, Shape
 from turnkeep.domain.tools import ClientTool, ClientTools
 from turnkeep.domain.turns import TurnOptions
+from turnkeep.domain.workspaces import Grants
 
 DEFAULT_AGENT = "assistant"
 MAX_INSTRUCTION_CHARACTERS = 200_000
@@ -34,6 +35,7 @@ class ToolChoices:
     skills: Sequence[str] | None
     named_skills: Sequence[str]
     client_tools: Sequence[ClientTool]
+    grants: Grants
 
 
 class AgentFields(Input):
@@ -58,6 +60,8 @@ class AgentFields(Input):
     skills: Names | None = None
     """The skills that it may load. Null means all that are enabled."""
     client_tools: ClientTools = Field(default=[])
+    sandbox: Grants = Grants()
+    """Only an operator may set this."""
     gate_timeout: Annotated[float, Field(gt=0, le=10**9)] | None = None
     """Seconds after which a gate expires and the turn goes on. Null means never."""
 
@@ -69,6 +73,7 @@ class AgentFields(Input):
             self.skills,
             turn.skills or [],
             [*(turn.client_tools or ()), *self.client_tools],
+            self.sandbox,
         )
 
     def check(self) -> None:

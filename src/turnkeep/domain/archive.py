@@ -79,6 +79,20 @@ class ArchivedTurn(Input):
     ended_at: Time | None = None
 
 
+PLAIN_FIELDS = (
+    "ordinal",
+    "prompt",
+    "delivery",
+    "automated",
+    "model",
+    "error",
+    "attempt_count",
+    "tokens_in",
+    "tokens_out",
+)
+"""What a stored turn and an archived one hold in the same form."""
+
+
 class ArchivedSummary(Input):
     through: Ordinal
     covered_depth: Count

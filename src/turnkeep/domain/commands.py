@@ -59,6 +59,9 @@ _TABLE = {
     "compact": _Spec("Replace the history with a summary, in the model's prompt only."),
     "clear": _Spec("Start this session afresh. /redo brings its history back."),
     "new": _Spec("Start a new session.", "[TITLE]", _text),
+    "project": _Spec(
+        "Start a session that works in a folder: the chat's own, unless one is named.", "[FOLDER]", _text
+    ),
     "thread": _Spec("Show this session, or switch to another.", "[ID]", _text),
     "threads": _Spec("List recent sessions.", "[KEYWORD]", _text),
     "resume": _Spec("List turns and branches, or go on from one.", "[TURN]", _turn),

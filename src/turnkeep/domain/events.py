@@ -5,6 +5,7 @@ from uuid import UUID
 
 from pydantic import Field, JsonValue
 
+from turnkeep.domain.artifacts import Artifact
 from turnkeep.domain.gates import Gate
 from turnkeep.domain.messages import CallStatus, FinishReason
 from turnkeep.domain.sessions import Session
@@ -104,6 +105,15 @@ class GateChanged(Shape):
     gate: Gate
 
 
+class ArtifactMade(Shape):
+    """A file under `output/`. If the turn writes it again, the same artifact comes again."""
+
+    type: Literal["artifact"]
+    cursor: int
+    turn_id: UUID
+    artifact: Artifact
+
+
 class NoteAdded(Shape):
     """A remark for people, such as a system message of an imported conversation."""
 
@@ -150,6 +160,7 @@ Event = Annotated[
     | ToolOutput
     | ToolFinished
     | GateChanged
+    | ArtifactMade
     | InputInjected
     | NoteAdded
     | ContextCompacted

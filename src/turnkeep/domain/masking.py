@@ -1,31 +1,46 @@
 """Hides known secrets in text, also when it comes in pieces."""
 
 import json
-import re
 from base64 import b64encode
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from urllib.parse import quote, quote_plus
 
 MASK = "[secret]"
 
 # Hiding a shorter value would riddle ordinary text, and show what the value is.
 _SHORTEST = 4
+_SHORTEST_IN_BASE64 = 8
 
 
 class Mask:
-    def __init__(self, secrets: Iterable[str]) -> None:
-        forms = {form for secret in secrets if len(secret) >= _SHORTEST for form in _forms(secret)}
-        self._forms = sorted(forms, key=len, reverse=True)
-        self._pattern = re.compile("|".join(map(re.escape, self._forms))) if forms else None
+    def __init__(self, secrets: Iterable[str], *, encoded_too: bool = True) -> None:
+        long_enough = {secret for secret in secrets if len(secret) >= _SHORTEST}
+        self._forms = (
+            {form for secret in long_enough for form in _forms(secret)} if encoded_too else long_enough
+        )
 
     def __call__(self, text: str) -> str:
-        return self._pattern.sub(MASK, text) if self._pattern else text
+        kept, position = [], 0
+        for start, end in self._spans(text):
+            kept += [text[position:start], MASK]
+            position = end
+        return "".join([*kept, text[position:]])
 
     def settled(self, text: str) -> int:
         """How much of a text can be masked now, whatever comes after it."""
-        end = min((_unfinished(text, form) for form in self._forms), default=len(text))
-        matches = self._pattern.finditer(text) if self._pattern and end < len(text) else ()
-        return next((match.start() for match in matches if match.start() < end < match.end()), end)
+        limit = min((_unfinished(text, form) for form in self._forms), default=len(text))
+        spans = self._spans(text) if limit < len(text) else []
+        return next((start for start, end in spans if start < limit < end), limit)
+
+    def _spans(self, text: str) -> list[tuple[int, int]]:
+        """Where secrets stand. Those that overlap count as one, so that no part of either is left."""
+        spans: list[tuple[int, int]] = []
+        for start, end in sorted(span for form in self._forms for span in _occurrences(text, form)):
+            if spans and start < spans[-1][1]:
+                spans[-1] = spans[-1][0], max(end, spans[-1][1])
+            else:
+                spans.append((start, end))
+        return spans
 
 
 class MaskedStream:
@@ -47,14 +62,29 @@ class MaskedStream:
 
 def _forms(secret: str) -> set[str]:
     """As it is, and as programs commonly write it out."""
-    encoded = b64encode(secret.encode()).decode().rstrip("=")
-    quoted = {quote(secret, safe=""), quote_plus(secret), json.dumps(secret)[1:-1], repr(secret)[1:-1]}
-    return {secret, encoded, secret.replace("\n", "\r\n"), *quoted}
+    in_addresses = {quote(secret), quote(secret, safe=""), quote_plus(secret)}
+    in_quotes = {json.dumps(secret)[1:-1], repr(secret)[1:-1]}
+    return {secret, secret.replace("\n", "\r\n"), *in_addresses, *in_quotes, *_in_base64(secret.encode())}
+
+
+def _in_base64(data: bytes) -> Iterator[str]:
+    """Within a longer text it begins at one of three offsets. Only the letters that it alone decides are sure."""
+    for offset, shared in enumerate((0, 2, 3)):
+        letters = b64encode(bytes(offset) + data).decode()[shared : (offset + len(data)) * 4 // 3]
+        if len(letters) >= _SHORTEST_IN_BASE64:
+            yield letters
+
+
+def _occurrences(text: str, form: str) -> Iterator[tuple[int, int]]:
+    start = text.find(form)
+    while start >= 0:
+        yield start, start + len(form)
+        start = text.find(form, start + 1)
 
 
 def _unfinished(text: str, form: str) -> int:
     """Where the longest end of `text` begins that is the start of `form`."""
     start = text.find(form[0], max(len(text) - len(form) + 1, 0))
-    while start >= 0 and not form.startswith(text[start:]):
+    while start >= 0 and not (form.startswith(text[start : start + 16]) and form.startswith(text[start:])):
         start = text.find(form[0], start + 1)
     return len(text) if start < 0 else start

@@ -1,5 +1,6 @@
 """A conversation as a model reads it, in no provider's dialect."""
 
+import json
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -28,6 +29,8 @@ def parse_arguments(text: str) -> dict[str, Any] | str:
     """A call's arguments as an object, or as they were written if they are not one."""
     try:
         value = from_json(text, allow_inf_nan=False)
+        # A number such as 1e999 is read as infinity, which is not JSON.
+        json.dumps(value, allow_nan=False)
     except ValueError:
         return text
     return value if isinstance(value, dict) else text

@@ -42,6 +42,8 @@ class Session(Shape):
     """Where it began, such as `api`, `terminal` or `import`."""
     folder: str | None
     """The folder that a client was in. It is a label, and gives the agent no access."""
+    project_dir: str | None
+    """The folder of the host that it works in, if it has no workspace of its own."""
     agent: str
     model: str | None
     """The model for its turns, in place of the agent's."""
@@ -101,6 +103,8 @@ class _SessionFields(Input):
 
 class NewSession(_SessionFields):
     source: Name = "api"
+    project_dir: Folder | None = None
+    """A folder to work in, exactly as an operator approved it."""
 
 
 class SessionChanges(_SessionFields):

@@ -36,7 +36,7 @@ class SkillFile(Shape):
     size: int
     executable: bool
     script: bool
-    """Whether it looks like a program. None is ever run."""
+    """Whether it looks like a program."""
     sha256: str
 
 

@@ -42,6 +42,15 @@ def shorten(text: str, length: int) -> str:
     return (whole_words if len(whole_words) > length // 2 else words[: length - 1]) + "…"
 
 
+def clip_json(value: Any, most_bytes: int) -> Any:
+    """`clip`, for every text in a JSON value."""
+    if isinstance(value, dict):
+        return {key: clip_json(each, most_bytes) for key, each in value.items()}
+    if isinstance(value, list):
+        return [clip_json(each, most_bytes) for each in value]
+    return clip(value, most_bytes) if isinstance(value, str) else value
+
+
 def clip(text: str, most_bytes: int) -> str:
     """The start and the end of a text that is too long, with a mark where its middle was."""
     data = text.encode()

@@ -104,6 +104,8 @@ class ToolInfo(Shape):
     read_only: bool
     repeatable: bool
     needs_approval: bool
+    approve_each: bool
+    files: FileUse | None
     secrets: list[str]
     timeout: float
 
@@ -127,4 +129,4 @@ class ShownCall(Shape):
     """Null until it has a result."""
     result: str
     truncated: bool
-    """Whether `result` is only the start and the end. The turn's `calls` route has all of it."""
+    """Whether the middle of `result`, or of an argument, is left out. The turn's `calls` route has all of it."""

@@ -1,6 +1,7 @@
 """A workspace: the files of one session, in a folder of its own or in a project's."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Literal
@@ -8,7 +9,7 @@ from uuid import UUID
 
 from pydantic import Field
 
-from turnkeep.domain.shapes import Input, Names, Shape
+from turnkeep.domain.shapes import Input, Names, Page, Shape
 from turnkeep.domain.users import SecretName
 
 _PRIVATE = (
@@ -53,3 +54,29 @@ class FileChange(Shape):
     change: Literal["added", "modified", "deleted"]
     edited_by_user: bool
     """The file has changed since the agent left it. That version is saved first."""
+
+
+class RewindPreview(Page[FileChange]):
+    note: str | None
+    """What the list cannot tell."""
+
+
+class SavedEdits(Shape):
+    """The workspace as it was, before a rewind replaced files that the user had edited."""
+
+    number: int
+    created_at: datetime
+    paths: list[str]
+
+
+class FileInfo(Shape):
+    name: str
+    kind: str
+    size: int
+    modified_at: datetime
+
+
+class Project(Shape):
+    path: str
+    shared: bool
+    """Whether the settings open it to every user."""

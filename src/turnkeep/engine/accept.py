@@ -1,44 +1,28 @@
 """The write that turns a prompt into a stored turn. Every door's sends end here."""
 
-import hashlib
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any
 from uuid import UUID, uuid4
 
 from turnkeep.access.vault import Vault
 from turnkeep.domain import clock
 from turnkeep.domain.errors import ConflictError
+from turnkeep.domain.gates import GateKind
 from turnkeep.domain.identity import Caller
-from turnkeep.domain.masking import Mask
 from turnkeep.domain.text import shorten
 from turnkeep.domain.turns import Delivery, Turn
-from turnkeep.engine import branches, lifecycle, queue
+from turnkeep.engine import branches, lifecycle, queue, typed
 from turnkeep.engine.agents import setup_for
-from turnkeep.engine.gates import take_typed
+from turnkeep.engine.files import Mover
+from turnkeep.engine.typed import TooLate, Typed
 from turnkeep.store import events, sessions, turns, views
 from turnkeep.store import journal as journals
 from turnkeep.store.journal import Journal
-from turnkeep.store.sessions import SessionRecord
+from turnkeep.store.receipts import Idempotency
 from turnkeep.store.transaction import Transaction
 from turnkeep.store.turns import TurnRecord
 
 _TITLE_CHARACTERS = 60
-# A shorter secret may be a word that a prompt holds by chance.
-_TELLING_LENGTH = 8
-
-
-@dataclass(frozen=True, slots=True)
-class Idempotency:
-    """A key and the request that it came with, as digests."""
-
-    key: bytes
-    request: bytes
-
-    @classmethod
-    def of(cls, caller: Caller, key: str | None, request: str) -> "Idempotency | None":
-        if key is None:
-            return None
-        return cls(_digest(f"{caller.user_pk}:{key}", size=16), _digest(request, size=8))
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,8 +40,8 @@ class Submission:
     """The chat that it was typed into, where a bare "yes" or an answer can go to a gate."""
 
     @property
-    def is_typed(self) -> bool:
-        return self.replaces is None and not self.automated
+    def is_new(self) -> bool:
+        return self.replaces is None
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,11 +60,6 @@ class Unclaimed:
     prompt: str | None
 
 
-def accept(transaction: Transaction, caller: Caller, session_id: UUID, submission: Submission) -> Accepted:
-    with journals.for_caller(transaction, caller, session_id) as journal:
-        return _earlier(transaction, journal.session, submission.idempotency) or _admit(journal, submission)
-
-
 def receive(
     transaction: Transaction,
     vault: Vault,
@@ -89,59 +68,60 @@ def receive(
     submission: Submission,
     *,
     admit: bool,
-) -> Accepted | Unclaimed | Literal["too late"]:
-    """All that comes before hooks. Where nothing else has to be asked, `admit` makes the turn in the same write."""
+) -> Accepted | Unclaimed | TooLate:
+    """All that comes before hooks. Where nothing else has to be asked, `admit` does the rest in the same write."""
     with journals.for_caller(transaction, caller, session_id) as journal:
-        # The retry of an earlier prompt is not a new message, so it is never taken for a credential.
-        if found := _earlier(transaction, journal.session, submission.idempotency) or _to_gate(
-            journal, vault, caller, submission
-        ):
-            return found
+        kinds: tuple[GateKind, ...] = (
+            ("credential", "approval", "question") if admit else ("credential", "approval")
+        )
+        if claimed := _claimed(journal, vault, caller, submission, kinds):
+            return claimed
 
-        own = [
-            value
-            for value in vault.values(transaction, caller.user_pk).values()
-            if len(value) >= _TELLING_LENGTH
-        ]
-        prompt = submission.prompt and Mask(own)(submission.prompt)
-        return _admit(journal, replace(submission, prompt=prompt)) if admit else Unclaimed(prompt)
+        prompt = submission.prompt and vault.conceal(transaction, caller.user_pk, submission.prompt)
+        return admit_turn(journal, replace(submission, prompt=prompt)) if admit else Unclaimed(prompt)
 
 
-def _to_gate(
-    journal: Journal, vault: Vault, caller: Caller, submission: Submission
-) -> Accepted | Literal["too late"] | None:
-    if not submission.is_typed:
+def accept(
+    transaction: Transaction,
+    vault: Vault,
+    caller: Caller,
+    session_id: UUID,
+    submission: Submission,
+    mover: Mover,
+) -> Accepted | TooLate:
+    """All that comes after hooks."""
+    with journals.for_caller(transaction, caller, session_id) as journal:
+        return _claimed(journal, vault, caller, submission, ("question",)) or admit_turn(
+            journal, submission, mover
+        )
+
+
+def _claimed(
+    journal: Journal, vault: Vault, caller: Caller, submission: Submission, kinds: tuple[GateKind, ...]
+) -> Accepted | TooLate | None:
+    """The retry of an earlier prompt is no new message, so it comes before any gate."""
+    transaction, session, idempotency = journal.transaction, journal.session, submission.idempotency
+    if idempotency and (earlier := turns.by_idempotency(transaction, session, idempotency.key)):
+        idempotency.check(earlier.request_digest)
+        return Accepted(views.turn_views(transaction, session, [earlier])[0], after=None)
+    if submission.automated or not submission.is_new:
         return None
 
-    after, key = journal.session.cursor, submission.idempotency.key if submission.idempotency else None
-    turn = take_typed(journal, vault, caller, submission.prompt or "", key, submission.chat)
+    after = session.cursor
+    turn = typed.take(
+        journal, vault, caller, Typed(submission.prompt or "", idempotency, submission.chat), kinds
+    )
     if not isinstance(turn, TurnRecord):
         return turn
-    shown = views.turn_view(journal.session, turn, journal.tidy(turn))
-    return Accepted(shown, after if journal.session.cursor > after else None, went_to_gate=True)
+    shown = views.turn_view(session, turn, journal.tidy(turn))
+    return Accepted(shown, after if session.cursor > after else None, went_to_gate=True)
 
 
-def _earlier(
-    transaction: Transaction, session: SessionRecord, idempotency: Idempotency | None
-) -> Accepted | None:
-    if idempotency is None:
-        return None
-    turn = turns.by_idempotency(transaction, session, idempotency.key)
-    if turn is None:
-        return None
-
-    if turn.request_digest != idempotency.request:
-        raise ConflictError(
-            "idempotency_conflict",
-            "This Idempotency-Key was already used with another body. Use a new key for a new prompt.",
-        )
-    return Accepted(views.turn_views(transaction, session, [turn])[0], after=None)
-
-
-def _admit(journal: Journal, submission: Submission) -> Accepted:
+def admit_turn(journal: Journal, submission: Submission, mover: Mover | None = None) -> Accepted:
+    """Make the turn. One that replaces another needs a `mover`, for the files."""
     transaction, session = journal.transaction, journal.session
     after = session.cursor
-    prompt, options = _branch_off(journal, submission)
+    prompt, options = _branch_off(journal, submission, mover)
     _check_may_wait(journal, submission)
     # An agent that is gone, or that lacks a variable, is refused now, while the sender can still hear of it.
     setup_for(transaction, session, options)
@@ -173,16 +153,19 @@ def _admit(journal: Journal, submission: Submission) -> Accepted:
     return Accepted(views.turn_view(session, turn), after)
 
 
-def _branch_off(journal: Journal, submission: Submission) -> tuple[str, dict[str, Any]]:
+def _branch_off(journal: Journal, submission: Submission, mover: Mover | None) -> tuple[str, dict[str, Any]]:
     """Go back to before the turn that is replaced, if one is. Returns the prompt and options to go on with."""
-    if submission.replaces is None:
+    if submission.replaces is None or mover is None:
         return submission.prompt or "", submission.options
 
     transaction, session = journal.transaction, journal.session
     old = branches.started_turn(transaction, session, submission.replaces)
     branches.require_idle(session)
     branches.go_to(
-        journal, branches.point_at(session, old, before=True), "edit" if submission.prompt else "regenerate"
+        journal,
+        mover,
+        branches.point_at(session, old, before=True),
+        "edit" if submission.prompt else "regenerate",
     )
 
     injected = events.transcript(transaction, session, old.pk).injected
@@ -201,7 +184,3 @@ def _check_may_wait(journal: Journal, submission: Submission) -> None:
         raise ConflictError(
             "turn_mismatch", "Another turn than the expected one is live.", {"live_turn_id": str(live.id)}
         )
-
-
-def _digest(text: str, *, size: int) -> bytes:
-    return hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=size).digest()

@@ -5,12 +5,13 @@ from datetime import datetime
 from typing import Any
 
 from turnkeep.domain.agents import DEFAULT_AGENT, Agent, AgentFields, ModelChoice, NewAgent, ToolChoices
-from turnkeep.domain.errors import ConflictError, InvalidError, NotFoundError
+from turnkeep.domain.errors import ConflictError, ForbiddenError, InvalidError, NotFoundError
 from turnkeep.domain.identity import Caller
 from turnkeep.domain.messages import ReasoningEffort
 from turnkeep.domain.personas import PERSONAS
 from turnkeep.domain.tools import ToolInfo
 from turnkeep.domain.turns import TurnOptions
+from turnkeep.domain.workspaces import Grants
 from turnkeep.engine.tools.toolbox import Toolbox
 from turnkeep.models.catalog import Models
 from turnkeep.store import accounts, agents
@@ -61,11 +62,12 @@ def check_model(models: Models, caller: Caller, name: str | None) -> None:
 class Agents:
     def __init__(self, database: Database, models: Models, toolbox: Toolbox) -> None:
         self._toolbox = toolbox
+        self.tools_off = toolbox.off
         self._database = database
         self._models = models
 
     async def create(self, caller: Caller, new: NewAgent) -> Agent:
-        check_model(self._models, caller, new.model)
+        self._check_rights(caller, new)
         await self._toolbox.check(caller, new.choices(_NO_OPTIONS))
         return await self._database.write(_create, caller, _from_persona(new))
 
@@ -78,7 +80,7 @@ class Agents:
 
     async def update(self, caller: Caller, agent_id: str, changes: AgentFields) -> Agent:
         """An edit of a built-in agent holds for the caller alone."""
-        check_model(self._models, caller, changes.model)
+        self._check_rights(caller, changes)
         if changes.model_fields_set & {field.name for field in fields(ToolChoices)}:
             await self._toolbox.check(
                 caller, _edited(await self.get(caller, agent_id), changes).choices(_NO_OPTIONS)
@@ -100,6 +102,13 @@ class Agents:
             ModelChoice(id=name, default=name == self._models.default)
             for name in await self._models.available()
         ]
+
+    def _check_rights(self, caller: Caller, given: AgentFields) -> None:
+        check_model(self._models, caller, given.model)
+        if given.sandbox != Grants() and caller.role != "operator":
+            raise ForbiddenError(
+                "operator_only", "Only an operator may give an agent mounts, secrets or hosts."
+            )
 
 
 def _find(transaction: Transaction, owner_pk: int, agent_id: str) -> Agent:

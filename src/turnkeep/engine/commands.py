@@ -13,20 +13,36 @@ from turnkeep.domain.turns import NewTurn, Turn, TurnOptions
 from turnkeep.domain.version import VERSION
 from turnkeep.engine.agents import Agents
 from turnkeep.engine.context.service import Contexts
+from turnkeep.engine.files import Files
 from turnkeep.engine.finding import Finder
 from turnkeep.engine.gates import Gates
-from turnkeep.engine.sending import Retry, Sender
+from turnkeep.engine.retries import Retry, at_most_once
+from turnkeep.engine.sending import Sender
 from turnkeep.engine.sessions import Sessions
+from turnkeep.engine.tools.planning import asks_first
 from turnkeep.engine.turns import Turns
+from turnkeep.store.database import Database
 
+_NOT_TWICE = ("stop", "undo", "redo", "clear", "resume", "new", "fork", "project")
+_CANCELLED = "The request for a credential is cancelled. Do not send it now."
 _LISTED = 10
 _MODELS_LISTED = 40
-_KEPT_BY_NEW = {"source", "folder", "agent", "model", "reasoning_effort", "variables", "context"}
+_KEPT_BY_NEW = {
+    "source",
+    "folder",
+    "project_dir",
+    "agent",
+    "model",
+    "reasoning_effort",
+    "variables",
+    "context",
+}
 
 
 class Commands:
     def __init__(
         self,
+        database: Database,
         sessions: Sessions,
         sender: Sender,
         turns: Turns,
@@ -34,7 +50,10 @@ class Commands:
         finder: Finder,
         agents: Agents,
         gates: Gates,
+        files: Files,
     ) -> None:
+        self._database = database
+        self.files = files
         self._gates = gates
         self.sessions = sessions
         self.sender = sender
@@ -52,18 +71,36 @@ class Commands:
         return Outcome(turn=sent.turn, went_to_gate=sent.went_to_gate)
 
     async def run(self, caller: Caller, session_id: UUID | None, command: Command, retry: Retry) -> Outcome:
+        idempotency = retry.of(caller, repr(command))
+        if session_id is None or idempotency is None or command.name not in _NOT_TWICE:
+            return await self._run(caller, session_id, command, retry)
+
+        # The receipt names a session and holds none of it, so that deleting that session leaves no word behind.
+        async def work() -> dict[str, Any]:
+            outcome = await self._run(caller, session_id, command, retry)
+            return {
+                "command": command.name,
+                "text": outcome.text,
+                "session_id": outcome.session and str(outcome.session.id),
+            }
+
+        kept = await at_most_once(self._database, caller, session_id, idempotency, work)
+        session = await self.sessions.get(caller, UUID(kept["session_id"])) if kept["session_id"] else None
+        return Outcome(command=command.name, text=kept["text"], session=session)
+
+    async def _run(self, caller: Caller, session_id: UUID | None, command: Command, retry: Retry) -> Outcome:
         session = await self.sessions.get(caller, session_id) if session_id else None
         # Someone who types a command has moved on, and their next message will not be the credential.
-        if session and session.waiting and command.name != "stop":
-            await self._gates.cancel_credential(caller, session.id)
+        waits = session is not None and session.waiting and command.name != "stop"
+        cancelled = session and waits and await self._gates.cancel_credential(caller, session.id)
 
         handler: Callable[..., Awaitable[Outcome | str]] = getattr(
             _Run(self, caller, session, retry), command.name
         )
-        outcome = await (handler() if command.argument is None else handler(command.argument))
-        return (Outcome(text=outcome) if isinstance(outcome, str) else outcome).model_copy(
-            update={"command": command.name}
-        )
+        result = await (handler() if command.argument is None else handler(command.argument))
+        outcome = Outcome(text=result) if isinstance(result, str) else result
+        text = f"{outcome.text}\n{_CANCELLED}" if cancelled else outcome.text
+        return outcome.model_copy(update={"command": command.name, "text": text})
 
 
 class _Run:
@@ -119,6 +156,21 @@ class _Run:
         kept = self._current.model_dump(include=_KEPT_BY_NEW) if self._current else {}
         session = await self._services.sessions.create(self._caller, NewSession(title=title, **kept))
         return Outcome(text="Started a new session.", session=session)
+
+    async def project(self, folder: str | None = None) -> Outcome:
+        folder = folder or self._session.folder
+        if folder is None:
+            raise InvalidError("invalid_command", "Name the folder: /project FOLDER.")
+        if self._caller.role == "operator":
+            folder = await self._services.files.approve(self._caller, folder)
+
+        kept = self._current.model_dump(include=_KEPT_BY_NEW) if self._current else {}
+        session = await self._services.sessions.create(
+            self._caller, NewSession(**kept | {"project_dir": folder})
+        )
+        return Outcome(
+            text=f"Started a new session in {folder}. Each change there asks first.", session=session
+        )
 
     async def thread(self, prefix: str | None = None) -> Outcome:
         session = await self._services.finder.session(self._caller, prefix) if prefix else self._session
@@ -188,17 +240,19 @@ class _Run:
         session = self._session
         rows = []
         for tool in await self._services.agents.tools(self._caller, session.agent):
-            asks = tool.needs_approval and tool.name not in session.always_allowed
-            rows.append(f"{tool.name}{' (asks first)' if asks else ''}: {shorten(tool.description, 80)}")
+            asks = " (asks first)" if asks_first(tool, session) else ""
+            rows.append(f"{tool.name}{asks}: {shorten(tool.description, 80)}")
+        rows += [f"{name} is off. {reason}" for name, reason in self._services.agents.tools_off.items()]
         return "\n".join(rows) or f"The agent {session.agent} has no tools."
 
     async def debug(self) -> str:
         session, report = self._session, await self._services.contexts.report(*self._here)
         queued = await self._services.turns.queued(*self._here)
+        state = "at a gate" if session.waiting else "busy" if session.busy else "idle"
         sections = ", ".join(f"{section.name} {section.tokens:,}" for section in report.sections)
         return (
             f"Session: {session.id}, at cursor {session.cursor}\n"
-            f"State: {'busy' if session.busy else 'idle'}, {len(queued)} waiting\n"
+            f"State: {state}, {len(queued)} queued\n"
             f"Agent: {session.agent}, on {report.model}\n"
             f"Next prompt: {report.tokens:,} tokens ({sections})\n"
             f"Window: {report.window:,} tokens, compacted at {report.compacts_at:,}"

@@ -1,6 +1,7 @@
 """Finding one's own sessions and turns."""
 
 import re
+from collections.abc import Sequence
 
 from turnkeep.domain import clock, search
 from turnkeep.domain.errors import InvalidError, NotFoundError
@@ -9,7 +10,7 @@ from turnkeep.domain.search import SearchHit
 from turnkeep.domain.sessions import ListedSession, Session, SessionFilter, TurnPreview
 from turnkeep.domain.shapes import Page
 from turnkeep.domain.text import shorten
-from turnkeep.store import events, sessions, tree, views
+from turnkeep.store import events, sessions, tree, turns, views
 from turnkeep.store import search as search_store
 from turnkeep.store.database import Database
 from turnkeep.store.sessions import SessionRecord
@@ -77,19 +78,28 @@ def _search(
     transaction: Transaction, caller: Caller, terms: list[str], limit: int, offset: int
 ) -> Page[SearchHit]:
     found, total = search_store.matching(transaction, caller, terms, limit=limit, offset=offset)
-    homes = {
-        each.pk: each for each in sessions.by_pks(transaction, caller, {turn.session_pk for turn in found})
-    }
-    forks = sessions.forks(transaction, caller) if any(turn.session_pk not in homes for turn in found) else []
-
-    hits = []
-    for turn in found:
-        # A turn that has outlived its session is shown in a fork that reaches it.
-        home = homes.get(turn.session_pk) or next(
-            each for each in forks if tree.reaches(transaction, each, turn)
-        )
-        hits.append(_hit(transaction, home, turn, terms[0]))
+    shown_in = homes(transaction, caller, [(turn.session_pk, turn.pk) for turn in found])
+    hits = [_hit(transaction, home, turn, terms[0]) for turn, home in zip(found, shown_in, strict=True)]
     return Page[SearchHit](items=hits, total=total)
+
+
+def homes(transaction: Transaction, caller: Caller, places: Sequence[tuple[int, int]]) -> list[SessionRecord]:
+    """Where to show each turn, given as its session's `pk` and its own: there, or in a fork that outlived it."""
+    alive = {
+        each.pk: each
+        for each in sessions.by_pks(transaction, caller, {session_pk for session_pk, _ in places})
+    }
+    forks = (
+        sessions.forks(transaction, caller)
+        if any(session_pk not in alive for session_pk, _ in places)
+        else []
+    )
+
+    def heir(turn_pk: int) -> SessionRecord:
+        turn = turns.get(transaction, forks[0], turn_pk)
+        return next(each for each in forks if tree.reaches(transaction, each, turn))
+
+    return [alive.get(session_pk) or heir(turn_pk) for session_pk, turn_pk in places]
 
 
 def _hit(transaction: Transaction, session: SessionRecord, turn: TurnRecord, term: str) -> SearchHit:

@@ -2,7 +2,7 @@
 
 import asyncio
 import threading
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from typing import ParamSpec, TypeVar
 
@@ -28,6 +28,18 @@ async def in_own_thread(
 
     threading.Thread(target=run, daemon=True).start()
     return await asyncio.wrap_future(outcome)
+
+
+async def contained(work: Awaitable[Result]) -> Result:
+    """Make ordinary errors of an exit, which would end the server, and of a cancellation that is not ours."""
+    try:
+        return await work
+    except SystemExit as error:
+        raise RuntimeError(repr(error)) from None
+    except asyncio.CancelledError:
+        if (task := asyncio.current_task()) and task.cancelling():
+            raise
+        raise RuntimeError("Something that it waited for was cancelled.") from None
 
 
 def describe(error: Exception) -> str:

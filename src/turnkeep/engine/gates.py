@@ -1,21 +1,21 @@
-"""Answering gates: by their own route, by a typed message, by an OAuth redirect, and by the clock."""
+"""Answering gates: by their own route, by an OAuth redirect, and by the clock."""
 
 import asyncio
 import json
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Literal
 from uuid import UUID
 
 from turnkeep.access.keys import digest
 from turnkeep.access.vault import Vault
 from turnkeep.domain.errors import ConflictError, ForbiddenError, InvalidError, NotFoundError, TurnkeepError
-from turnkeep.domain.gates import DIRECT_ORIGINS, Gate, GateAnswer, bare_decision
+from turnkeep.domain.gates import DIRECT_ORIGINS, Gate, GateAnswer
 from turnkeep.domain.identity import Caller
 from turnkeep.domain.shapes import Page
 from turnkeep.domain.text import storable
 from turnkeep.engine import gating
-from turnkeep.store import gates, sessions, turns
+from turnkeep.engine.hooks import Hooks, Subject
+from turnkeep.store import gates, sessions
 from turnkeep.store import journal as journals
 from turnkeep.store.database import Database
 from turnkeep.store.gates import GateRecord, Whereabouts
@@ -27,7 +27,8 @@ _SWEEP_SECONDS = 1
 
 
 class Gates:
-    def __init__(self, database: Database, vault: Vault) -> None:
+    def __init__(self, database: Database, vault: Vault, hooks: Hooks) -> None:
+        self._hooks = hooks
         self._database = database
         self._vault = vault
 
@@ -39,6 +40,8 @@ class Gates:
         return (await self._database.read(gates.get, caller, gate_id)).view()
 
     async def answer(self, caller: Caller, gate_id: UUID, given: GateAnswer) -> Gate:
+        if self._hooks.exist("prompt") and given.value is not None:
+            given = await self._screened(caller, await self.get(caller, gate_id), given)
         gate, was_open = await self._database.write(self._answer, caller, gate_id, given)
         if not was_open:
             raise ConflictError(
@@ -53,8 +56,9 @@ class Gates:
             raise NotFoundError("gate", "that waits for this")
         await self.answer(found.owner, found.gate_id, GateAnswer(value=value))
 
-    async def cancel_credential(self, caller: Caller, session_id: UUID) -> None:
-        await self._database.write(_cancel_credential, caller, session_id)
+    async def cancel_credential(self, caller: Caller, session_id: UUID) -> bool:
+        """Returns whether there was such a gate."""
+        return await self._database.write(_cancel_credential, caller, session_id)
 
     async def expire(self, cares_for: Callable[[UUID], bool]) -> None:
         """Close each gate when its time is up, for ever."""
@@ -67,6 +71,14 @@ class Gates:
                 await asyncio.gather(
                     *(self._database.write(_expire, each) for each in due), return_exceptions=True
                 )
+
+    async def _screened(self, caller: Caller, gate: Gate, given: GateAnswer) -> GateAnswer:
+        """An answer and a reason are a person's words for the model, as a prompt is."""
+        if gate.kind == "credential" or (gate.kind != "question" and given.decision != "deny"):
+            return given
+        text = await self._database.read(self._vault.conceal, caller.user_pk, _as_text(given.value))
+        passed = await self._hooks.run("prompt", Subject(caller.user_pk, gate.session_id, gate.turn_id), text)
+        return given.model_copy(update={"value": passed})
 
     def _answer(
         self, transaction: Transaction, caller: Caller, gate_id: UUID, given: GateAnswer
@@ -92,7 +104,10 @@ def resolve(
         )
 
     text = _as_text(given.value)
-    mask = vault.mask(vault.values(transaction, caller.user_pk).values())
+
+    def mask(text: str) -> str:
+        return vault.mask(vault.values(transaction, caller.user_pk).values())(text)
+
     if given.decision == "deny":
         # What comes with the refusal of a credential may be the credential, sent by mistake.
         reason = f" Their reason: {mask(text)}" if text.strip() and gate.kind != "credential" else ""
@@ -107,49 +122,15 @@ def resolve(
             )
         return gating.close(journal, gate, "approved")
 
-    if given.value is None or given.decision == "always":
+    null_result = gate.kind == "result" and "value" in given.model_fields_set
+    if (given.value is None and not null_result) or given.decision == "always":
         raise InvalidError("value_needed", f"This gate is a {gate.kind}. Give its `value`, or deny it.")
     if gate.kind == "credential":
         vault.put(transaction, caller, gate.details["secret"], text)
+        if session.late_secret == gate.details["secret"]:
+            sessions.change(transaction, session, late_secret=None)
         return gating.close(journal, gate, "answered")
-    return gating.close(journal, gate, "answered", ("ok", mask(text)))
-
-
-def take_typed(
-    journal: Journal, vault: Vault, caller: Caller, text: str, key: bytes | None, chat: str | None
-) -> TurnRecord | Literal["too late"] | None:
-    """Give what a person typed to the gate that waits for it, if one does, and return the gate's turn.
-
-    A credential is taken from any door. Approvals and questions are answered only from a `chat`.
-    """
-    transaction, session = journal.transaction, journal.session
-    gating.expire_if_due(journal)
-    gate = next(iter(gates.open_in(transaction, session)), None)
-    given = _typed_answer(gate, text, chat) if gate else None
-    last = session.typed_answer or {}
-
-    # A retry of the last such message must not become a prompt now. Only its key is kept, and nothing of its text.
-    if key and last.get("key") == key.hex():
-        return turns.get(transaction, session, last["turn"]) if last["turn"] else "too late"
-
-    if gate and given:
-        turn = resolve(journal, vault, caller, gate, given)
-    elif last.get("late"):
-        turn = None
-    else:
-        return None
-    sessions.change(transaction, session, typed_answer={"key": key and key.hex(), "turn": turn and turn.pk})
-    return turn or "too late"
-
-
-def _typed_answer(gate: GateRecord, text: str, chat: str | None) -> GateAnswer | None:
-    if gate.kind == "credential":
-        return GateAnswer(value=text, origin=chat or "api")
-    if chat and gate.kind == "question":
-        return GateAnswer(value=text, origin=chat)
-    if chat and gate.kind == "approval" and (decision := bare_decision(text)):
-        return GateAnswer(decision=decision, origin=chat)
-    return None
+    return gating.close(journal, gate, "answered", ("ok", "null" if given.value is None else mask(text)))
 
 
 def _as_text(value: object) -> str:
@@ -169,11 +150,12 @@ def _page(
     return Page[Gate](items=[gate.view() for gate in found], total=total)
 
 
-def _cancel_credential(transaction: Transaction, caller: Caller, session_id: UUID) -> None:
+def _cancel_credential(transaction: Transaction, caller: Caller, session_id: UUID) -> bool:
     with journals.for_caller(transaction, caller, session_id) as journal:
-        for gate in gates.open_in(transaction, journal.session):
-            if gate.kind == "credential":
-                gating.close(journal, gate, "cancelled", ("denied", "The user did not give the credential."))
+        asking = [gate for gate in gates.open_in(transaction, journal.session) if gate.kind == "credential"]
+        for gate in asking:
+            gating.close(journal, gate, "cancelled", ("denied", "The user did not give the credential."))
+    return bool(asking)
 
 
 def _expire(transaction: Transaction, gate: Whereabouts) -> None:

@@ -77,7 +77,7 @@ def expire_if_due(journal: Journal) -> None:
         if gate.expires_at and gate.expires_at <= clock.now():
             close(journal, gate, "expired", ("denied", "Nobody answered in time, so the call did not run."))
             if gate.kind == "credential" and not gate.details["url"]:
-                sessions.change(journal.transaction, journal.session, typed_answer={"late": True})
+                sessions.change(journal.transaction, journal.session, late_secret=gate.details["secret"])
 
 
 def cancel_all(journal: Journal, turn: TurnRecord) -> None:

@@ -36,6 +36,8 @@ def start(journal: Journal, turn: TurnRecord) -> None:
         started_at=clock.now(),
         attempt_count=1,
         summary_pk=session.summary_pk,
+        step_before_pk=session.step_pk,
+        step_pk=session.step_pk,
         **place,
     )
     turn.parent_id = parent.id if parent else None

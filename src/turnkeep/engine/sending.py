@@ -8,24 +8,19 @@ from turnkeep.domain.agents import AgentFields
 from turnkeep.domain.errors import ConflictError
 from turnkeep.domain.identity import Caller
 from turnkeep.domain.turns import MAX_PROMPT_CHARACTERS, EditedTurn, NewTurn, Turn, TurnOptions
-from turnkeep.engine.accept import Accepted, Idempotency, Submission, accept, receive
+from turnkeep.engine.accept import Accepted, Submission, Unclaimed, accept, receive
 from turnkeep.engine.agents import check_model
 from turnkeep.engine.feed import Feed
+from turnkeep.engine.files import Files
 from turnkeep.engine.hooks import HookRejectedError, Hooks, Subject
+from turnkeep.engine.retries import Retry
 from turnkeep.engine.streams import Stream
 from turnkeep.engine.tools.toolbox import Toolbox
+from turnkeep.engine.typed import TooLate
 from turnkeep.models.catalog import Models
 from turnkeep.store.database import Database
 
 _CHECKED_OPTIONS = {"model", "mcp_servers", "skills", "client_tools"}
-
-
-@dataclass(frozen=True, slots=True)
-class Retry:
-    """What lets a request be sent twice: its key, and the last cursor that the first try was shown."""
-
-    key: str | None = None
-    seen: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,8 +42,16 @@ async def screen_prompt(hooks: Hooks, subject: Subject, prompt: str) -> str:
 
 class Sender:
     def __init__(
-        self, database: Database, feed: Feed, models: Models, hooks: Hooks, toolbox: Toolbox, vault: Vault
+        self,
+        database: Database,
+        feed: Feed,
+        models: Models,
+        hooks: Hooks,
+        toolbox: Toolbox,
+        vault: Vault,
+        files: Files,
     ) -> None:
+        self._files = files
         self._toolbox = toolbox
         self._vault = vault
         self._database = database
@@ -59,7 +62,7 @@ class Sender:
     async def send(
         self, caller: Caller, session_id: UUID, new: NewTurn, retry: Retry, *, chat: str | None = None
     ) -> Sent:
-        idempotency = Idempotency.of(caller, retry.key, new.model_dump_json(exclude_defaults=True))
+        idempotency = retry.of(caller, new.model_dump_json(exclude_defaults=True))
         submission = Submission(
             new.prompt,
             new.options,
@@ -75,9 +78,7 @@ class Sender:
         self, caller: Caller, session_id: UUID, turn_id: UUID, new: EditedTurn | TurnOptions, retry: Retry
     ) -> Sent:
         """Start a branch beside a turn, with its prompt or an edited one. The old branch stays."""
-        idempotency = Idempotency.of(
-            caller, retry.key, f"{turn_id} {new.model_dump_json(exclude_defaults=True)}"
-        )
+        idempotency = retry.of(caller, f"{turn_id} {new.model_dump_json(exclude_defaults=True)}")
         prompt = new.prompt if isinstance(new, EditedTurn) else None
         submission = Submission(prompt, new.options, idempotency, replaces=turn_id)
         return await self._submit(caller, session_id, submission, retry.seen)
@@ -95,20 +96,31 @@ class Sender:
         # A retry is owed its turn, and a gate its answer, whatever a hook or a check would say of them.
         must_ask = self._hooks.exist("prompt") or bool(submission.options.keys() & _CHECKED_OPTIONS)
         received = await self._database.write(
-            receive, self._vault, caller, session_id, submission, admit=not must_ask
+            receive, self._vault, caller, session_id, submission, admit=submission.is_new and not must_ask
         )
+        if isinstance(received, Unclaimed):
+            received = await self._after_hooks(
+                caller, session_id, replace(submission, prompt=received.prompt)
+            )
         if isinstance(received, Accepted):
             return received
-        if received == "too late":
-            raise ConflictError(
-                "credential_expired",
-                "The request for a credential has expired. This message was not stored, in case it is the secret. "
-                "If it was not, send it again.",
-            )
+        raise ConflictError(
+            "credential_expired",
+            "The request for a credential has expired. This message was not stored, in case it is the secret. "
+            "If it was not, send it again.",
+        )
 
+    async def _after_hooks(
+        self, caller: Caller, session_id: UUID, submission: Submission
+    ) -> Accepted | TooLate:
         check_model(self._models, caller, submission.options.get("model"))
         await self._toolbox.check(caller, AgentFields().choices(TurnOptions(**submission.options)))
-        prompt = received.prompt and await screen_prompt(
-            self._hooks, Subject(caller.user_pk, session_id), received.prompt
+        prompt = submission.prompt and await screen_prompt(
+            self._hooks, Subject(caller.user_pk, session_id), submission.prompt
         )
-        return await self._database.write(accept, caller, session_id, replace(submission, prompt=prompt))
+        screened = replace(submission, prompt=prompt)
+        return await self._files.moving(
+            caller,
+            session_id,
+            lambda mover: self._database.write(accept, self._vault, caller, session_id, screened, mover),
+        )

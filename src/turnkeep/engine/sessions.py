@@ -13,6 +13,7 @@ from turnkeep.domain.sessions import MAX_TITLE_CHARACTERS, NewSession, Session, 
 from turnkeep.engine import branches, lifecycle
 from turnkeep.engine.agents import check_model, check_variables, setup_for
 from turnkeep.engine.feed import Feed
+from turnkeep.engine.files import Files, Mover
 from turnkeep.engine.hooks import Hooks, Subject
 from turnkeep.engine.streams import Stream
 from turnkeep.models.catalog import Models
@@ -39,7 +40,8 @@ _INHERITED = (
 
 
 class Sessions:
-    def __init__(self, database: Database, feed: Feed, models: Models, hooks: Hooks) -> None:
+    def __init__(self, database: Database, feed: Feed, models: Models, hooks: Hooks, files: Files) -> None:
+        self._files = files
         self._database = database
         self._feed = feed
         self._models = models
@@ -48,8 +50,13 @@ class Sessions:
     async def create(self, caller: Caller, new: NewSession) -> Session:
         check_model(self._models, caller, new.model)
         session_id = uuid4()
+        project_dir = (
+            await self._files.project(caller, new.project_dir) if new.project_dir is not None else None
+        )
         title = await self.admit(caller, session_id, new.title)
-        return await self._database.write(create, caller, session_id, new.model_copy(update={"title": title}))
+        return await self._database.write(
+            create, caller, session_id, new.model_copy(update={"title": title, "project_dir": project_dir})
+        )
 
     async def fork(
         self, caller: Caller, source_id: UUID, turn: UUID | int | None, *, before: bool, title: str | None
@@ -59,7 +66,13 @@ class Sessions:
         if self._hooks.exist("session_start"):
             await self.get(caller, source_id)
         title = await self.admit(caller, session_id, title)
-        return await self._database.write(_fork, caller, source_id, session_id, turn, before, title)
+        return await self._files.moving(
+            caller,
+            source_id,
+            lambda mover: self._database.write(
+                _fork, caller, source_id, session_id, turn, before, title, mover
+            ),
+        )
 
     async def admit(self, caller: Caller, session_id: UUID, title: str | None) -> str | None:
         """Ask the hooks whether a session may start, and with which title."""
@@ -89,7 +102,7 @@ class Sessions:
         """Delete all of these sessions, or none."""
         if self._hooks.exist("session_end"):
             await self._release(caller, [await self.get(caller, each) for each in dict.fromkeys(session_ids)])
-        return await self._database.write(_delete, caller, session_ids, strict=True)
+        return await self._erase(caller, session_ids, strict=True)
 
     async def delete_all(self, caller: Caller) -> int:
         deleted = 0
@@ -98,7 +111,7 @@ class Sessions:
                 sessions.recent, caller, SessionFilter(), limit=_DELETED_PER_WRITE, offset=0
             )
             await self._release(caller, [each.view() for each in batch])
-            deleted += await self._database.write(_delete, caller, [each.id for each in batch], strict=False)
+            deleted += await self._erase(caller, [each.id for each in batch], strict=False)
             if len(batch) < _DELETED_PER_WRITE:
                 return deleted
 
@@ -107,8 +120,17 @@ class Sessions:
         await stream.open(None, after=after)
         return stream
 
-    async def _move(self, caller: Caller, session_id: UUID, move: Callable[[Journal], None]) -> Session:
-        return await self._database.write(_move, caller, session_id, move)
+    async def _move(
+        self, caller: Caller, session_id: UUID, move: Callable[[Journal, Mover], None]
+    ) -> Session:
+        return await self._files.moving(
+            caller, session_id, lambda mover: self._database.write(_move, caller, session_id, move, mover)
+        )
+
+    async def _erase(self, caller: Caller, session_ids: Collection[UUID], *, strict: bool) -> int:
+        deleted = await self._database.write(_delete, caller, session_ids, strict=strict)
+        await self._files.erase(caller, deleted)
+        return len(deleted)
 
     async def _release(self, caller: Caller, ending: Sequence[Session]) -> None:
         for session in ending:
@@ -146,10 +168,14 @@ def _update(transaction: Transaction, caller: Caller, session_id: UUID, changes:
 
 
 def _move(
-    transaction: Transaction, caller: Caller, session_id: UUID, move: Callable[[Journal], None]
+    transaction: Transaction,
+    caller: Caller,
+    session_id: UUID,
+    move: Callable[[Journal, Mover], None],
+    mover: Mover,
 ) -> Session:
     with journals.for_caller(transaction, caller, session_id) as journal:
-        move(journal)
+        move(journal, mover)
     return journal.session.view()
 
 
@@ -161,6 +187,7 @@ def _fork(
     name: UUID | int | None,
     before: bool,
     title: str | None,
+    mover: Mover,
 ) -> Session:
     # The lock keeps a deletion of the source from erasing the turns before the fork holds them.
     source = sessions.get(transaction, caller, source_id, lock=True)
@@ -170,7 +197,7 @@ def _fork(
     elif head := tree.head(transaction, source):
         point = branches.point_at(source, head, before=head.ended_at is None)
     else:
-        point = branches.Point(None, None)
+        point = branches.here(source)
 
     fields = {name: getattr(source, name) for name in _INHERITED} | _columns({"title": title})
     # An automatic title tells of the source's history, so a fork that has none of it starts without.
@@ -180,11 +207,14 @@ def _fork(
     fork = SessionRecord.new(
         caller, session_id, **fields, **point._asdict(), base_pk=point.head_pk, description=source.description
     )
+    fork.restore = mover.copy(transaction, source, point.step_pk)
     sessions.add(transaction, fork)
     return fork.view()
 
 
-def _delete(transaction: Transaction, caller: Caller, session_ids: Collection[UUID], *, strict: bool) -> int:
+def _delete(
+    transaction: Transaction, caller: Caller, session_ids: Collection[UUID], *, strict: bool
+) -> list[UUID]:
     with journals.for_sessions(transaction, caller, session_ids) as held:
         if strict and (unknown := set(session_ids) - {journal.session.id for journal in held}):
             raise NotFoundError("session", unknown.pop())
@@ -194,4 +224,4 @@ def _delete(transaction: Transaction, caller: Caller, session_ids: Collection[UU
                 lifecycle.stop(journal, turns.get(transaction, journal.session, journal.session.live_pk))
             journal.erased = True
             erasing.erase(transaction, journal.session)
-    return len(held)
+    return [journal.session.id for journal in held]

@@ -2,6 +2,7 @@
 
 from uuid import UUID
 
+from turnkeep.access.vault import Vault
 from turnkeep.domain.errors import ConflictError
 from turnkeep.domain.identity import Caller
 from turnkeep.domain.shapes import Page
@@ -23,7 +24,8 @@ from turnkeep.store.turns import TurnRecord
 
 
 class Turns:
-    def __init__(self, database: Database, feed: Feed, hooks: Hooks, review: Review) -> None:
+    def __init__(self, database: Database, feed: Feed, hooks: Hooks, review: Review, vault: Vault) -> None:
+        self._vault = vault
         self._database = database
         self._feed = feed
         self._hooks = hooks
@@ -62,10 +64,12 @@ class Turns:
         self, caller: Caller, session_id: UUID, turn_id: UUID, changes: QueueChanges
     ) -> Turn:
         values = changes.model_dump(exclude_none=True)
-        if changes.prompt is not None and self._hooks.exist("prompt"):
+        if changes.prompt is not None:
             await self.get(caller, session_id, turn_id)
-            subject = Subject(caller.user_pk, session_id, turn_id)
-            values["prompt"] = await screen_prompt(self._hooks, subject, changes.prompt)
+            prompt = await self._database.read(self._vault.conceal, caller.user_pk, changes.prompt)
+            values["prompt"] = await screen_prompt(
+                self._hooks, Subject(caller.user_pk, session_id, turn_id), prompt
+            )
         return await self._database.write(_change_queued, caller, session_id, turn_id, values)
 
     async def withdraw(self, caller: Caller, session_id: UUID, turn_id: UUID) -> None:

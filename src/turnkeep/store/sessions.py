@@ -36,7 +36,10 @@ class SessionRecord:
     description: str | None = None
     base_pk: int | None = None
     summary_pk: int | None = None
-    redo: list[list[int | None]] | None = None
+    step_pk: int | None = None
+    project_dir: str | None = None
+    restore: list[str | None] | None = None
+    redo: list[dict[str, Any]] | None = None
     cursor: int = 0
     ordinal: int = 0
     fence: int = 0
@@ -46,7 +49,7 @@ class SessionRecord:
     queued: int = 0
     context: dict[str, Any] | None = None
     always_allowed: list[str] | None = None
-    typed_answer: dict[str, Any] | None = None
+    late_secret: str | None = None
 
     @classmethod
     def new(cls, caller: Caller, session_id: UUID, **fields: Any) -> Self:
@@ -74,6 +77,7 @@ class SessionRecord:
             pinned=self.pinned,
             source=self.source,
             folder=self.folder,
+            project_dir=self.project_dir,
             agent=self.agent,
             model=self.model,
             reasoning_effort=self.reasoning_effort,

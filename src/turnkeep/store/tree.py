@@ -17,6 +17,7 @@ from sqlalchemy import (
     BigInteger,
     ColumnElement,
     FromClause,
+    Select,
     bindparam,
     case,
     exists,
@@ -156,6 +157,14 @@ def place_under(transaction: Transaction, parent: TurnRecord | None, turn: TurnR
         "skip_pk": _ancestor_at(transaction, parent, shortcut_depth(depth)),
         "asides_before": parent.asides_before + parent.asides if same_session else 0,
     }
+
+
+def ancestry(turn_pk: int) -> Select[int]:
+    """A query for a turn and all of its ancestors."""
+    turn = turns.alias()
+    line = select(turn.c.pk, turn.c.parent_pk).where(turn.c.pk == turn_pk).cte(recursive=True, nesting=True)
+    line = line.union_all(select(turn.c.pk, turn.c.parent_pk).where(turn.c.pk == line.c.parent_pk))
+    return select(line.c.pk)
 
 
 def shortcut_depth(depth: int) -> int:

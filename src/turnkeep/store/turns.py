@@ -35,6 +35,8 @@ class TurnRecord:
     asides: int = 0
     asides_before: int = 0
     summary_pk: int | None = None
+    step_before_pk: int | None = None
+    step_pk: int | None = None
     attempt_count: int = 0
     crashes: int = 0
     released: bool = False

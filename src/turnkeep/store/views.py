@@ -13,7 +13,7 @@ from turnkeep.domain import clock
 from turnkeep.domain.events import Event
 from turnkeep.domain.log import Entry, message_id
 from turnkeep.domain.messages import parse_arguments
-from turnkeep.domain.text import clip
+from turnkeep.domain.text import clip, clip_json
 from turnkeep.domain.tools import ShownCall
 from turnkeep.domain.transcript import Call, Transcript
 from turnkeep.domain.turns import Turn
@@ -23,7 +23,8 @@ from turnkeep.store.transaction import Transaction
 from turnkeep.store.turns import TurnRecord
 
 _SHOW_WHAT_WAS_SAID = ("turn.updated", "turn.ended")
-_RESULT_BYTES = 2000
+_BELONG_TO_THE_SESSION = {"gate.opened": "gate", "gate.closed": "gate", "artifact": "artifact"}
+_RESULT_BYTES = 1000
 _EVENT: TypeAdapter[Event] = TypeAdapter(Event)
 
 
@@ -50,13 +51,15 @@ def progress(turn: TurnRecord) -> dict[str, Any]:
 
 def call_view(call: Call, *, most_bytes: int | None) -> ShownCall:
     result = clip(call.result, most_bytes) if most_bytes else call.result
+    arguments = parse_arguments(call.used_arguments or call.request.arguments)
+    shown = clip_json(arguments, most_bytes) if most_bytes else arguments
     return ShownCall(
         call_id=call.request.id,
         name=call.request.name,
-        arguments=parse_arguments(call.used_arguments or call.request.arguments),
+        arguments=shown,
         status=call.status,
         result=result,
-        truncated=result is not call.result,
+        truncated=result is not call.result or shown != arguments,
     )
 
 
@@ -78,8 +81,8 @@ def event_view(
         fields["arguments"] = parse_arguments(entry.text or "")
     elif entry.type == "tool.finished":
         fields["result"] = entry.whole or entry.text
-    elif entry.type.startswith("gate."):
-        fields["gate"] = {**fields["gate"], "session_id": session.id}
+    elif noun := _BELONG_TO_THE_SESSION.get(entry.type):
+        fields[noun] = {**fields[noun], "session_id": session.id}
     return _EVENT.validate_python(fields)
 
 

@@ -4,6 +4,7 @@ import inspect
 import json
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any, get_type_hints, overload
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
@@ -59,6 +60,9 @@ def _make(function: Function, name: str | None = None, secrets: Sequence[str] = 
         raise ValueError(f"The secrets of {name} must be a list of names, such as ['github_token'].")
     if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
         raise ValueError(f"{name} is a generator. To stream, take a ToolContext and call its `output`.")
+
+    if options.get("read_only") and options.get("files") in ("changes", "runs"):
+        raise ValueError(f"{name} cannot both be read-only and change files.")
 
     signature = Signature(function)
 
@@ -116,9 +120,13 @@ class Signature:
         del self.schema["title"]
 
     def check(self, arguments: Arguments) -> Arguments:
-        return self._validate(arguments).model_dump(
-            mode="json", by_alias=True, exclude_unset=True, round_trip=True
-        )
+        """In their plain form, such as 2 for "2", unless reading that again would give other values."""
+        checked = self._validate(arguments)
+        plain = checked.model_dump(mode="json", by_alias=True, exclude_unset=True, round_trip=True)
+        with suppress(ToolError):
+            if self._validate(plain) == checked:
+                return plain
+        return arguments
 
     def values(self, arguments: Arguments, context: ToolContext) -> dict[str, object]:
         checked = self._validate(arguments)

@@ -2,6 +2,7 @@
 
 import pkgutil
 from collections import Counter
+from collections.abc import Sequence
 from types import ModuleType
 
 from turnkeep.domain.errors import SetupError
@@ -12,10 +13,11 @@ from turnkeep.tools.functions import tool
 from turnkeep.tools.web import web_tools
 
 
-def load_tools(settings: Settings) -> list[Tool]:
+def load_tools(settings: Settings, for_files: Sequence[Tool]) -> list[Tool]:
     """This imports the operator's modules, so it blocks."""
     tools = [
         *BASICS,
+        *for_files,
         *web_tools(settings.web),
         *(each for address in settings.tools for each in _load(address)),
     ]

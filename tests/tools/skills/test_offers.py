@@ -88,7 +88,7 @@ def test_a_model_loads_a_skill_and_reads_its_files(client, provider, read):
     loaded = read("load_skill", name="pdf-forms").result
     assert loaded.startswith("Use blue ink.")
     assert "logo.png\nlong.md\nscripts/fill.py" in loaded
-    assert "cannot be run" in loaded
+    assert "run its scripts from /skills/" in loaded
     assert read("read_skill_file", name="pdf-forms", path="./scripts/fill.py").result == "print(1)"
 
     for path, cause in {"logo.png": "not UTF-8", "../turnkeep.db": "no file", "scripts": "no file"}.items():

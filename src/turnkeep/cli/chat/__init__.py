@@ -39,7 +39,7 @@ def chat(
     from turnkeep.cli.chat.stderr import captured_stderr
 
     leave_cleanly_on_signals()
-    opening = Opening(str(Path.cwd()), model, latest=latest, pick=pick, session=session)
+    opening = Opening(str(Path.cwd()), model, settings.url is None, latest=latest, pick=pick, session=session)
     with Locator(settings, lasting=True) as locator, captured_stderr() as stderr:
         link = Link(locator)
         history = InputHistory(settings.data_dir, link)

@@ -15,6 +15,7 @@ from turnkeep.cli.chat.picker import Picker, earlier_sessions
 from turnkeep.cli.chat.screen import Screen
 from turnkeep.cli.chat.view import View
 from turnkeep.cli.painting import Markdown, plain
+from turnkeep.cli.terminal import home_relative
 from turnkeep.client import ApiError, ClientError
 from turnkeep.domain.commands import Outcome, parse
 from turnkeep.domain.sessions import Session
@@ -32,6 +33,8 @@ _PARTING_SECONDS = 5
 class Opening:
     folder: str
     model: str | None
+    is_local: bool
+    """Whether the server is on this machine, so that the folder means something to it."""
     latest: bool
     pick: bool
     session: str | None
@@ -132,7 +135,12 @@ class Conversation:
 
         if session:
             await self._open(session)
-        elif model:
+            return
+
+        if self._opening.is_local:
+            offer = f"To let the agent work in {home_relative(self._opening.folder)}, type /project."
+            self._screen.say(looks.remark(offer), brief=True)
+        if model:
             # A model that the server refuses is better heard of now than after the first prompt.
             await self._current()
 
@@ -233,7 +241,7 @@ class Conversation:
             view.transcript.expect(outcome.turn)
         if outcome.turn and not outcome.command:
             await self._history.keep(outcome.turn)
-        if outcome.command == "new" and outcome.session:
+        if outcome.command in ("new", "project") and outcome.session:
             self._made.add(outcome.session.id)
 
         if outcome.session and outcome.session.id == view.session.id:

@@ -102,6 +102,10 @@ class Transcript:
                 self._say_briefly(looks.result(event.name, event.status, event.result))
             case events.InputInjected():
                 self._screen.say(looks.prompt(clip(event.text, _PROMPT_BYTES)))
+            case events.ArtifactMade():
+                self._say_briefly(
+                    looks.remark(f"Made output/{event.artifact.path} ({event.artifact.size:,} bytes).")
+                )
             case events.NoteAdded():
                 self._screen.say(looks.remark(clip(event.text, _PROMPT_BYTES)))
             case events.ContextCompacted():

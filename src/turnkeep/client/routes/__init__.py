@@ -2,15 +2,26 @@
 
 from turnkeep.client.routes.agents import AgentRoutes
 from turnkeep.client.routes.chat import ChatRoutes
+from turnkeep.client.routes.files import FileRoutes
 from turnkeep.client.routes.gates import GateRoutes
 from turnkeep.client.routes.mcp import McpRoutes
 from turnkeep.client.routes.sessions import SessionRoutes
 from turnkeep.client.routes.skills import SkillRoutes
+from turnkeep.client.routes.terminal import TerminalRoutes
 from turnkeep.client.routes.turns import TurnRoutes
 from turnkeep.client.routes.users import UserRoutes
 
 
 class Routes(
-    SessionRoutes, TurnRoutes, ChatRoutes, AgentRoutes, GateRoutes, UserRoutes, McpRoutes, SkillRoutes
+    SessionRoutes,
+    TurnRoutes,
+    ChatRoutes,
+    AgentRoutes,
+    FileRoutes,
+    GateRoutes,
+    UserRoutes,
+    McpRoutes,
+    SkillRoutes,
+    TerminalRoutes,
 ):
     pass

@@ -97,6 +97,7 @@ class AgentOptions(TypedDict, total=False):
     mcp_servers: list[str]
     skills: list[str] | None
     client_tools: list[dict[str, Any]]
+    sandbox: dict[str, list[str]]
     gate_timeout: float | None
 
 

@@ -23,8 +23,10 @@ _SESSION = Session.model_validate_json
 class SessionRoutes:
     @Route
     @staticmethod
-    def create_session(*, source: str | None = None, **fields: Unpack[SessionFields]) -> Call[Session]:
-        return Call("POST", "/sessions", _SESSION, given(source=source, **fields))
+    def create_session(
+        *, source: str | None = None, project_dir: str | None = None, **fields: Unpack[SessionFields]
+    ) -> Call[Session]:
+        return Call("POST", "/sessions", _SESSION, given(source=source, project_dir=project_dir, **fields))
 
     @Route
     @staticmethod
@@ -82,24 +84,29 @@ class SessionRoutes:
             f"{session_path(session_id)}/fork",
             _SESSION,
             given(turn_id=turn_id, before=before, title=title),
+            slow=True,
         )
 
     @Route
     @staticmethod
     def rewind(session_id: Id, turn_id: Id, *, before: bool = False) -> Call[Session]:
         return Call(
-            "POST", f"{session_path(session_id)}/rewind", _SESSION, {"turn_id": turn_id, "before": before}
+            "POST",
+            f"{session_path(session_id)}/rewind",
+            _SESSION,
+            {"turn_id": turn_id, "before": before},
+            slow=True,
         )
 
     @Route
     @staticmethod
     def undo(session_id: Id) -> Call[Session]:
-        return Call("POST", f"{session_path(session_id)}/undo", _SESSION)
+        return Call("POST", f"{session_path(session_id)}/undo", _SESSION, slow=True)
 
     @Route
     @staticmethod
     def redo(session_id: Id) -> Call[Session]:
-        return Call("POST", f"{session_path(session_id)}/redo", _SESSION)
+        return Call("POST", f"{session_path(session_id)}/redo", _SESSION, slow=True)
 
     @Route
     @staticmethod

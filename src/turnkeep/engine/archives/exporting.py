@@ -6,7 +6,7 @@ from datetime import datetime
 from uuid import UUID
 
 from turnkeep.domain import clock
-from turnkeep.domain.archive import Archive, ArchivedSession
+from turnkeep.domain.archive import PLAIN_FIELDS, Archive, ArchivedSession
 from turnkeep.domain.identity import Caller
 from turnkeep.domain.transcript import Injected, Transcript, Written
 from turnkeep.store import events, sessions, summaries, tree, turns
@@ -16,19 +16,6 @@ from turnkeep.store.turns import TurnRecord
 
 Json = dict[str, object]
 
-_AS_THEY_ARE = (
-    "ordinal",
-    "status",
-    "prompt",
-    "delivery",
-    "automated",
-    "model",
-    "error",
-    "attempt_count",
-    "tokens_in",
-    "tokens_out",
-)
-
 
 def export(transaction: Transaction, caller: Caller, session_id: UUID) -> Archive:
     session = sessions.get(transaction, caller, session_id)
@@ -36,7 +23,10 @@ def export(transaction: Transaction, caller: Caller, session_id: UUID) -> Archiv
     transcripts = events.transcripts(transaction, session, [turn.pk for turn in records], whole=True)
     ordinals: dict[int | None, int] = {turn.pk: turn.ordinal for turn in records}
 
-    points = [[session.head_pk, session.summary_pk], *(session.redo or ())]
+    points = [
+        (session.head_pk, session.summary_pk),
+        *((each["head_pk"], each["summary_pk"]) for each in session.redo or ()),
+    ]
     summary_pks = {pk for pk in [*(pk for _, pk in points), *(turn.summary_pk for turn in records)] if pk}
     stored = summaries.get_many(transaction, session, summary_pks)
     indexes: dict[int | None, int] = {pk: index for index, pk in enumerate(stored)}
@@ -45,7 +35,8 @@ def export(transaction: Transaction, caller: Caller, session_id: UUID) -> Archiv
     )
 
     def archived(turn: TurnRecord) -> Json:
-        return {name: getattr(turn, name) for name in _AS_THEY_ARE} | {
+        return {name: getattr(turn, name) for name in PLAIN_FIELDS} | {
+            "status": turn.status,
             "parent": ordinals.get(turn.parent_pk),
             "host": ordinals.get(session.live_pk if turn.status == "queued" else turn.host_pk),
             "parts": list(_parts(transcripts[turn.pk])),

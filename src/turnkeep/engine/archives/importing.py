@@ -6,7 +6,14 @@ from datetime import datetime
 from uuid import UUID, uuid4
 
 from turnkeep.domain import clock
-from turnkeep.domain.archive import Archive, ArchivedMessage, ArchivedPart, ArchivedPoint, ArchivedTurn
+from turnkeep.domain.archive import (
+    PLAIN_FIELDS,
+    Archive,
+    ArchivedMessage,
+    ArchivedPart,
+    ArchivedPoint,
+    ArchivedTurn,
+)
 from turnkeep.domain.errors import InvalidError
 from turnkeep.domain.identity import Caller
 from turnkeep.domain.log import Entry, result_entry, width
@@ -18,18 +25,6 @@ from turnkeep.store.sessions import SessionRecord
 from turnkeep.store.summaries import SummaryRecord
 from turnkeep.store.transaction import Transaction
 from turnkeep.store.turns import TurnRecord
-
-_AS_THEY_ARE = {
-    "ordinal",
-    "prompt",
-    "delivery",
-    "automated",
-    "model",
-    "error",
-    "attempt_count",
-    "tokens_in",
-    "tokens_out",
-}
 
 
 class Import:
@@ -84,11 +79,11 @@ class Import:
             transaction, session, {pks[ordinal]: words for ordinal, words in self._words.items()}
         )
 
-        points = (
-            [pks.get(each.head), summary_pks.get(each.summary)] for each in (archive.current, *archive.redo)
+        current, *redo = (
+            {"head_pk": pks.get(each.head), "summary_pk": summary_pks.get(each.summary)}
+            for each in (archive.current, *archive.redo)
         )
-        (head_pk, summary_pk), *redo = points
-        sessions.change(transaction, session, head_pk=head_pk, summary_pk=summary_pk, redo=redo or None)
+        sessions.change(transaction, session, **current, redo=redo or None)
         return session.view()
 
     def _store_summaries(self, transaction: Transaction, session: SessionRecord) -> dict[int | None, int]:
@@ -165,7 +160,7 @@ def _record(turn: ArchivedTurn) -> TurnRecord:
         created_at=time(turn.created_at),
         started_at=None if turn.host else time(turn.started_at),
         ended_at=time(turn.ended_at),
-        **turn.model_dump(include=_AS_THEY_ARE),
+        **turn.model_dump(include=set(PLAIN_FIELDS)),
     )
 
 

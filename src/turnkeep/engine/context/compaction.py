@@ -147,7 +147,7 @@ def _split(exchanges: list[Exchange], sizes: list[int], budget: int) -> tuple[li
 async def _fit_own(
     wanted: Prompt, fixed: list[str], gauge: Gauge, *, overflowed: bool
 ) -> tuple[list[Message], int]:
-    """The live turn's own messages and their size. If they crowd the window, its results are cut shorter."""
+    """The live turn's own messages and their size. If they crowd the window, its calls are cut shorter."""
     result_bytes = MAX_SHOWN_BYTES // 4 if overflowed else MAX_SHOWN_BYTES
     while True:
         current = prompt.live_turn(wanted.turn.prompt, wanted.transcript, result_bytes=result_bytes)
@@ -156,6 +156,10 @@ async def _fit_own(
             break
         result_bytes //= 2
 
+    if size > gauge.room and len(current) > 1:
+        raise ModelError(
+            "context_overflow", f"This turn's steps no longer fit {gauge.model}. Ask it to go on."
+        )
     if size > gauge.room:
         raise ModelError(
             "context_overflow",

@@ -1,11 +1,19 @@
 """The one place where stored history becomes messages that every provider accepts."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
-from turnkeep.domain.messages import AssistantMessage, Message, ToolResult, UserMessage
-from turnkeep.domain.text import clip
+from turnkeep.domain.messages import (
+    AssistantMessage,
+    Message,
+    ToolCall,
+    ToolResult,
+    UserMessage,
+    parse_arguments,
+)
+from turnkeep.domain.text import clip, clip_json
 from turnkeep.domain.tools import MAX_SHOWN_BYTES
 from turnkeep.domain.transcript import Call, Injected, Transcript, Written
 from turnkeep.store.summaries import SummaryRecord
@@ -15,6 +23,8 @@ _UNDERSTOOD = AssistantMessage("Understood.")
 _REPEATING = (
     "You keep making the same calls and getting the same results. Try another way, or answer the user."
 )
+_CALLS_RECALLED = 100
+_NOT_IN_A_NAME = re.compile("[^A-Za-z0-9_-]")
 _CLOSING_TAG = re.compile(r"<(?=\s*/?\s*tool_result)", re.IGNORECASE)
 _NO_RESULT = "The call was interrupted, and its outcome is unknown."
 
@@ -31,10 +41,12 @@ def ended_turn(prompt: str, transcript: Transcript, error: Mapping[str, str] | N
     """As `live_turn`, and the agent has the last word."""
     if error and error["code"] in _POISONOUS:
         # Its prompt was taken if it got as far as tools, and the model has to know that those ran.
-        names = ", ".join(dict.fromkeys(call.request.name for call in transcript.calls))
-        return (
-            [UserMessage(prompt), AssistantMessage(f"(I called {names}, and then failed.)")] if names else []
-        )
+        done = [
+            f"{call.request.name} {clip(call.request.arguments, 100)}: {call.status}"
+            for call in transcript.calls
+        ]
+        report = "\n".join(["(I made these calls, and then failed.)", *done[-_CALLS_RECALLED:]])
+        return [UserMessage(prompt), AssistantMessage(report)] if done else []
 
     messages = live_turn(prompt, transcript)
     return messages if isinstance(messages[-1], AssistantMessage) else [*messages, _NO_ANSWER]
@@ -53,10 +65,18 @@ def _messages(transcript: Transcript, result_bytes: int) -> Iterator[Message]:
         if isinstance(part, Injected):
             yield UserMessage(part.text)
         elif isinstance(part, Written) and (part.text.strip() or part.calls):
-            requests = tuple(call.request for call in part.calls)
+            requests = tuple(_sendable(call.request, result_bytes) for call in part.calls)
             yield AssistantMessage(part.text, part.reasoning, requests, part.provider_state)
-            for call in part.calls:
-                yield ToolResult(call.request.id, call.request.name, _as_data(call, result_bytes))
+            for request, call in zip(requests, part.calls, strict=True):
+                yield ToolResult(request.id, request.name, _as_data(call, result_bytes))
+
+
+def _sendable(call: ToolCall, most_bytes: int) -> ToolCall:
+    """A lenient provider lets through names that a strict one refuses. Where room is short, long arguments give."""
+    arguments = call.arguments
+    if most_bytes < min(MAX_SHOWN_BYTES, len(arguments)):
+        arguments = json.dumps(clip_json(parse_arguments(arguments), most_bytes), ensure_ascii=False)
+    return ToolCall(call.id or "unnamed", _NOT_IN_A_NAME.sub("_", call.name)[:64] or "unnamed", arguments)
 
 
 def _as_data(call: Call, most_bytes: int) -> str:

@@ -11,7 +11,7 @@ from uuid import UUID
 from turnkeep.domain.errors import InvalidError, UpstreamError
 from turnkeep.domain.hooks import HookCall, HookPoint, HookSetting, Reject, TextKind, Verdict
 from turnkeep.domain.text import storable
-from turnkeep.engine.foreign import describe
+from turnkeep.engine.foreign import contained, describe
 from turnkeep.engine.hooks.kinds import Check, build
 from turnkeep.store import accounts
 from turnkeep.store.database import Database
@@ -94,7 +94,7 @@ class Hooks:
 async def _ask(hook: _Hook, call: HookCall) -> Verdict:
     try:
         async with asyncio.timeout(hook.setting.timeout):
-            verdict = await hook.check(call)
+            verdict = await contained(hook.check(call))
         if not isinstance(verdict, Verdict):
             raise TypeError("A hook returns None, a str or a Reject.")
     except Exception as error:

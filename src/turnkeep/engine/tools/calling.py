@@ -3,7 +3,7 @@
 import asyncio
 import json
 import logging
-from collections.abc import Sequence
+from collections.abc import Coroutine, Sequence
 from dataclasses import dataclass
 from uuid import uuid5
 
@@ -22,7 +22,8 @@ from turnkeep.domain.transcript import Call
 from turnkeep.engine import gating
 from turnkeep.engine.agents import Setup
 from turnkeep.engine.beat import Beat, Pieces
-from turnkeep.engine.foreign import describe
+from turnkeep.engine.files import Desk, Files, Recorder
+from turnkeep.engine.foreign import contained, describe
 from turnkeep.engine.hooks import Hooks, Subject
 from turnkeep.engine.tools.output import Output
 from turnkeep.engine.tools.planning import Ask, Planner, Run, Settle
@@ -52,7 +53,10 @@ class Errand:
 
 
 class Runner:
-    def __init__(self, database: Database, beat: Beat, toolbox: Toolbox, hooks: Hooks, vault: Vault) -> None:
+    def __init__(
+        self, database: Database, beat: Beat, toolbox: Toolbox, hooks: Hooks, vault: Vault, files: Files
+    ) -> None:
+        self._files = files
         self._database = database
         self._beat = beat
         self._toolbox = toolbox
@@ -95,14 +99,17 @@ class Runner:
         if not runs:
             return False
 
-        # From this commit on, a crash leaves these calls' outcome unknown.
-        profile, known = await self._database.write(self._start, errand, runs)
-        tasks = [asyncio.create_task(self._run_one(errand, run, profile, known)) for run in runs]
-        try:
-            asks = [ask for ask in await asyncio.gather(*tasks) if ask]
-        finally:
-            for task in tasks:
-                task.cancel()
+        # Only calls that read run together, so any one that uses files speaks for all.
+        use = next((run.tool.files for run in runs if run.tool.files), None)
+        async with self._files.desk(errand.session, errand.setup.choices.grants, use) as desk:
+            # From this commit on, a crash leaves these calls' outcome unknown.
+            async with desk.before() as checkpoint:
+                profile, known = await self._database.write(self._start, errand, runs, checkpoint)
+            asks = [
+                ask
+                for ask in await _all([self._run_one(errand, run, desk, profile, known) for run in runs])
+                if ask
+            ]
 
         # Calls that ran side by side only read, so those that wanted a gate too can simply run again.
         if asks:
@@ -110,9 +117,10 @@ class Runner:
         return bool(asks)
 
     def _start(
-        self, transaction: Transaction, errand: Errand, runs: Sequence[Run]
+        self, transaction: Transaction, errand: Errand, runs: Sequence[Run], checkpoint: Recorder
     ) -> tuple[Profile, dict[str, str]]:
         with journals.for_attempt(transaction, errand.attempt) as journal:
+            checkpoint(journal, errand.turn)
             for run in runs:
                 request = run.call.request
                 changed = (
@@ -127,7 +135,9 @@ class Runner:
         owner_pk = errand.session.owner_pk
         return accounts.profile(transaction, owner_pk), self._vault.values(transaction, owner_pk)
 
-    async def _run_one(self, errand: Errand, run: Run, profile: Profile, known: dict[str, str]) -> Ask | None:
+    async def _run_one(
+        self, errand: Errand, run: Run, desk: Desk, profile: Profile, known: dict[str, str]
+    ) -> Ask | None:
         mask = await asyncio.to_thread(self._vault.mask, known.values())
         output = Output(self._beat, errand.attempt, errand.turn, run.call.request, mask)
         context = ToolContext(
@@ -141,6 +151,7 @@ class Runner:
             secrets={name: known[name] for name in run.tool.secrets if name in known},
             output=output.write,
             owner=errand.session.owner,
+            workspace=desk.workspace if run.tool.files else None,
         )
         try:
             outcome, rejected = await _invoke(run, context, output)
@@ -150,8 +161,20 @@ class Runner:
 
         result = await asyncio.to_thread(_presentable, outcome.result, mask)
         settled = Settle(run.call, outcome.status, result)
-        await self._database.write(_finish, errand, output, await output.settle(), settled, rejected)
+        rest = await output.settle()
+        async with desk.after() as checkpoint:
+            await self._database.write(_finish, errand, output, rest, settled, rejected, checkpoint)
         return None
+
+
+async def _all(calls: Sequence[Coroutine[None, None, Ask | None]]) -> list[Ask | None]:
+    """However it ends, every call has unwound by then, so none is still at work on the files."""
+    try:
+        async with asyncio.TaskGroup() as group:
+            tasks = [group.create_task(call) for call in calls]
+    except ExceptionGroup as errors:
+        raise errors.exceptions[0] from None
+    return [task.result() for task in tasks]
 
 
 async def _invoke(run: Run, context: ToolContext, output: Output) -> tuple[Settle, str | None]:
@@ -160,7 +183,7 @@ async def _invoke(run: Run, context: ToolContext, output: Output) -> tuple[Settl
     deadline, whole = asyncio.timeout(run.tool.timeout), False
     try:
         async with deadline:
-            result = await run.tool.run(run.arguments, context)
+            result = await contained(run.tool.run(run.arguments, context))
         whole = True
     except GateNeededError:
         raise
@@ -212,11 +235,13 @@ def _finish(
     rest: Pieces,
     outcome: Settle,
     rejected: str | None,
+    checkpoint: Recorder,
 ) -> None:
     with journals.for_attempt(transaction, errand.attempt) as journal:
         output.record(journal, rest)
         request = outcome.call.request
         journal.record_result(errand.turn, request.id, request.name, outcome.status, outcome.result)
+        checkpoint(journal, errand.turn)
         turns.change(transaction, errand.turn, crashes=0)
         if rejected:
             secrets.remove(transaction, errand.session.owner_pk, rejected)

@@ -34,6 +34,8 @@ class Output(Flow):
 
     def write(self, text: str) -> None:
         """Safe on any thread. After the call has ended, it does nothing."""
+        if not isinstance(text, str):
+            raise TypeError("A tool's output is text.")
         with self._lock:
             if self._closed or self._room <= 0:
                 return

@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from turnkeep.domain.gates import GateRequest
 from turnkeep.domain.messages import CallStatus, parse_arguments
+from turnkeep.domain.sessions import Session
 from turnkeep.domain.text import storable_json
-from turnkeep.domain.tools import Arguments, Tool, ToolError
+from turnkeep.domain.tools import Arguments, Tool, ToolError, ToolInfo
 from turnkeep.domain.transcript import Call
 from turnkeep.engine.hooks import HookError, Hooks, Subject
 from turnkeep.engine.tools.toolbox import Kit
@@ -52,6 +53,8 @@ class Planner:
         tool = self.kit.tools.get(name)
         if call.started and not (tool and (tool.repeatable or tool.read_only)):
             return Settle(call, "interrupted", OUTCOME_UNKNOWN)
+        if tool is None and name in self.kit.off:
+            return Settle(call, "error", f"The tool {name} is off. {self.kit.off[name]}")
         if tool is None:
             return Settle(
                 call,
@@ -67,13 +70,29 @@ class Planner:
         except HookError as error:
             return Settle(call, "denied", error.message)
 
-        if tool.needs_approval and call.approved is None and name not in (self.session.always_allowed or ()):
+        if call.approved is None and asks_first(tool, self.session):
             return Ask(call, arguments, GateRequest("approval", f"May the agent run {name}?"))
         if missing := next((secret for secret in tool.secrets if secret not in self.secrets), None):
             return Ask(
                 call, arguments, GateRequest("credential", f"{name} needs your {missing}.", secret=missing)
             )
-        return Ask(call, arguments, tool.ask(arguments)) if tool.ask else Run(call, arguments, tool)
+        return (
+            await self._ask(call, arguments, tool.ask(arguments)) if tool.ask else Run(call, arguments, tool)
+        )
+
+    async def _ask(self, call: Call, arguments: Arguments, request: GateRequest) -> Ask | Settle:
+        if request.kind != "question":
+            return Ask(call, arguments, request)
+
+        # A question is the model's words for a person, as a response is.
+        try:
+            prompt, *options = [
+                await self.hooks.run("response", self.subject, each)
+                for each in (request.prompt, *request.options)
+            ]
+        except HookError as error:
+            return Settle(call, "denied", error.message)
+        return Ask(call, arguments, replace(request, prompt=prompt, options=tuple(options)))
 
     async def _arguments(self, call: Call, tool: Tool) -> Arguments:
         arguments = _checked(tool, call.request.arguments)
@@ -86,9 +105,20 @@ class Planner:
         return arguments if passed == text else _checked(tool, passed)
 
 
+def asks_first(tool: Tool | ToolInfo, session: SessionRecord | Session) -> bool:
+    writes_to_project = session.project_dir is not None and tool.files in ("changes", "runs")
+    allowed = tool.name in (session.always_allowed or ()) and not tool.approve_each
+    return (tool.needs_approval or writes_to_project) and not allowed
+
+
 def _checked(tool: Tool, text: str) -> Arguments:
     arguments = parse_arguments(text)
     if isinstance(arguments, str):
         raise ToolError("The arguments are not a valid JSON object.")
-    checked: Arguments = storable_json(tool.check(storable_json(arguments)))
+    try:
+        checked: Arguments = storable_json(tool.check(storable_json(arguments)))
+    except ToolError:
+        raise
+    except Exception as error:
+        raise ToolError(f"The tool could not check its arguments: {type(error).__name__}.") from None
     return checked

@@ -1,6 +1,6 @@
 """Gathers the tools that a turn may call, from every source of them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from typing import Protocol
@@ -32,6 +32,7 @@ class ToolSource(Protocol):
 class Kit:
     tools: dict[str, Tool] = field(default_factory=dict)
     instructions: str = ""
+    off: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def specs(self) -> list[ToolSpec]:
@@ -39,8 +40,12 @@ class Kit:
 
 
 class Toolbox:
-    def __init__(self, tools: Sequence[Tool], sources: Sequence[ToolSource]) -> None:
-        """An agent picks from `tools` by name. Each source has its own way of being chosen."""
+    def __init__(self, tools: Sequence[Tool], sources: Sequence[ToolSource], off: Mapping[str, str]) -> None:
+        """An agent picks from `tools` by name. Each source has its own way of being chosen.
+
+        `off` names the tools that cannot work on this machine, each with the reason.
+        """
+        self.off = off
         self._tools = tools
         self._sources = sources
 
@@ -52,14 +57,13 @@ class Toolbox:
         # The first to take a name keeps it, so no server or client can pose as a built-in tool.
         tools: dict[str, Tool] = {}
         for tool in (tool for offer in offers for tool in offer.tools):
-            tools.setdefault(
-                tool.name,
-                replace(tool, needs_approval=True) if _matches(tool.name, choices.ask_before) else tool,
-            )
-        return Kit(tools, "".join(f"\n\n{offer.instructions}" for offer in offers if offer.instructions))
+            tools.setdefault(tool.name, _as_chosen(tool, choices))
+        return Kit(
+            tools, "".join(f"\n\n{offer.instructions}" for offer in offers if offer.instructions), self.off
+        )
 
     async def check(self, caller: Caller, choices: ToolChoices) -> None:
-        own = [tool.name for tool in self._tools]
+        own = [*(tool.name for tool in self._tools), *self.off]
         clients = [tool.name for tool in choices.client_tools]
         if taken := next((name for name in clients if name in own or clients.count(name) > 1), None):
             raise InvalidError(
@@ -70,8 +74,18 @@ class Toolbox:
             await source.check(caller, choices)
 
         # A mistyped name here would let a tool run unasked.
-        if plain := [name for name in choices.ask_before if "*" not in name and name not in own]:
-            _require_known(plain, (await self.kit(caller, choices)).tools)
+        if others := [
+            pattern for pattern in choices.ask_before if not any(fnmatchcase(name, pattern) for name in own)
+        ]:
+            # An MCP server's tools may be unknown until someone has signed in, so a pattern for them has to pass.
+            checked = [pattern for pattern in others if "*" not in pattern or not choices.mcp_servers]
+            _require_known(checked, (await self.kit(caller, choices)).tools if checked else ())
+
+
+def _as_chosen(tool: Tool, choices: ToolChoices) -> Tool:
+    if tool.files == "runs" and choices.grants.secrets:
+        tool = replace(tool, secrets=(*tool.secrets, *choices.grants.secrets))
+    return replace(tool, needs_approval=True) if _matches(tool.name, choices.ask_before) else tool
 
 
 def _require_known(patterns: Iterable[str], names: Iterable[str]) -> None:

@@ -4,18 +4,28 @@ Rows refer to each other by `pk`, a small integer that is never used twice. Only
 server. Times are microseconds since 1970. Long text comes last, so that reading the other columns skips it.
 """
 
-from turnkeep.store.schema import mcp, skills
+from turnkeep.store.schema import files, mcp, skills
 from turnkeep.store.schema.accounts import agents, keys, secrets, tenants, users
 from turnkeep.store.schema.base import metadata
-from turnkeep.store.schema.conversations import events, gates, search_entries, sessions, summaries, turns
+from turnkeep.store.schema.conversations import (
+    events,
+    gates,
+    receipts,
+    search_entries,
+    sessions,
+    summaries,
+    turns,
+)
 
 __all__ = [
     "agents",
     "events",
+    "files",
     "gates",
     "keys",
     "mcp",
     "metadata",
+    "receipts",
     "search_entries",
     "secrets",
     "sessions",

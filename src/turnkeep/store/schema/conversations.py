@@ -35,6 +35,8 @@ sessions = Table(
     # The turn that a fork began from. It reaches that turn and its ancestors, wherever its head moves.
     Column("base_pk", Pk),
     Column("summary_pk", Pk),
+    # The last step by which a tool changed its files.
+    Column("step_pk", Pk),
     Column("pinned", Boolean, nullable=False),
     Column("created_at", BigInteger, nullable=False),
     Column("updated_at", BigInteger, nullable=False),
@@ -43,6 +45,9 @@ sessions = Table(
     Column("model", Text),
     Column("reasoning_effort", Text),
     Column("folder", Text),
+    Column("project_dir", Text),
+    # A restore that is committed but may not be finished: the checkpoints from and to.
+    Column("restore", Json),
     Column("title_state", Text),
     Column("title", Text),
     # The title and description, folded for matching.
@@ -51,9 +56,9 @@ sessions = Table(
     Column("variables", Json),
     Column("context", Json),
     Column("always_allowed", Json),
-    # The last typed message that went to a gate, or that a credential's time has just run out.
-    Column("typed_answer", Json),
-    # Where redo goes back to: a stack of [head_pk, summary_pk].
+    # The name of a secret whose gate has expired, until the next message has been refused.
+    Column("late_secret", Text),
+    # Where redo goes back to: a stack of points in the tree, each with the way back for the files.
     Column("redo", Json),
     Index("sessions_by_recency", "owner_pk", "pinned", "updated_at", "pk"),
     partial_index("sessions_by_base", "base_pk", where="base_pk IS NOT NULL"),
@@ -82,6 +87,9 @@ turns = Table(
     Column("asides_before", BigInteger, nullable=False),
     # The summary that its prompt began with.
     Column("summary_pk", Pk),
+    # The session's last step when the turn began, and when it ended.
+    Column("step_before_pk", Pk),
+    Column("step_pk", Pk),
     Column("attempt_count", Integer, nullable=False),
     # Crashes since the last finished step.
     Column("crashes", Integer, nullable=False),
@@ -178,4 +186,16 @@ gates = Table(
     partial_index("gates_open", "owner_pk", "pk", where="status = 'open'"),
     partial_index("gates_expiring", "expires_at", where="status = 'open' AND expires_at IS NOT NULL"),
     sqlite_autoincrement=True,
+)
+
+receipts = Table(
+    "receipts",
+    metadata,
+    Column("session_pk", Pk, ForeignKey("sessions.pk", ondelete="CASCADE"), primary_key=True),
+    Column("key_digest", LargeBinary, primary_key=True),
+    Column("tenant_pk", Pk, nullable=False),
+    Column("owner_pk", Pk, nullable=False),
+    Column("request_digest", LargeBinary),
+    Column("outcome", Json, nullable=False),
+    sqlite_with_rowid=False,
 )

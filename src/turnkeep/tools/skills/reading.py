@@ -14,6 +14,7 @@ from turnkeep.store.database import Database
 from turnkeep.tools.excerpts import Start, excerpt
 from turnkeep.tools.functions import tool
 from turnkeep.tools.skills.packages import read_file
+from turnkeep.tools.skills.shelves import MOUNT
 
 
 def catalogue(offered: Sequence[Skill]) -> str:
@@ -37,7 +38,7 @@ def _contents(skill: SkillDetail) -> str:
     if paths := [file.path for file in skill.files if file.path != MANIFEST]:
         parts.append("This skill's files, for read_skill_file:\n" + "\n".join(paths))
     if any(file.script for file in skill.files):
-        parts.append("Its scripts can be read, but cannot be run here. Never claim to have run one.")
+        parts.append(f"If you have the shell tool, you can run its scripts from {MOUNT}/{skill.name}/.")
     return "\n\n".join(parts)
 
 

@@ -2,8 +2,10 @@
 
 import asyncio
 from collections.abc import Awaitable, Mapping
+from pathlib import Path
 from typing import TypeVar
 
+from turnkeep.domain import clock
 from turnkeep.domain.agents import ToolChoices
 from turnkeep.domain.errors import InvalidError
 from turnkeep.domain.identity import Caller
@@ -13,6 +15,7 @@ from turnkeep.store import skills
 from turnkeep.store.database import Database
 from turnkeep.tools.skills import reading, versions
 from turnkeep.tools.skills.packages import read_package
+from turnkeep.tools.skills.shelves import MOUNT, Shelves
 
 Result = TypeVar("Result")
 
@@ -20,7 +23,9 @@ _USERS_REMEMBERED = 4096
 
 
 class Skills:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, data_dir: Path) -> None:
+        self._shelves = Shelves(data_dir)
+        self._shelving = asyncio.Lock()
         self._database = database
         self._readers = reading.Readers(database)
         self._unpacking = asyncio.Semaphore(2)
@@ -60,6 +65,20 @@ class Skills:
             if not skill.enabled:
                 raise InvalidError("skill_disabled", f"The skill {name} is disabled. Enable it first.")
 
+    async def mounts(self, owner: Caller) -> dict[str, Path]:
+        """Each enabled skill's files, by their place in a sandbox."""
+        found = {}
+        async with self._shelving:
+            for label, skill in (await self._labelled(owner)).items():
+                place = await asyncio.to_thread(self._shelves.find, owner.user_pk, label)
+                if place is None and (
+                    archive := await self._database.read(skills.archive, owner, skill.name)
+                ):
+                    place = await asyncio.to_thread(self._shelves.lay_out, owner.user_pk, label, archive)
+                if place is not None:
+                    found[f"{MOUNT}/{skill.name}"] = place
+        return found
+
     async def all(self, caller: Caller) -> list[Skill]:
         return await self._database.read(skills.all_of, caller)
 
@@ -83,6 +102,13 @@ class Skills:
 
     async def remove(self, caller: Caller, name: str) -> None:
         await self._change(caller, self._database.write(versions.remove, caller, name))
+
+    async def _labelled(self, owner: Caller) -> dict[str, Skill]:
+        """The enabled skills, under names that no other version ever has."""
+        enabled = [skill for skill in (await self._installed(owner)).values() if skill.enabled]
+        return {
+            f"{each.name}.{each.version}.{clock.from_datetime(each.installed_at)}": each for each in enabled
+        }
 
     async def _unpack(self, data: bytes) -> Package:
         async with self._unpacking:
@@ -110,4 +136,7 @@ class Skills:
 
         writing = asyncio.ensure_future(write)
         writing.add_done_callback(forget)
-        return await asyncio.shield(writing)
+        result = await asyncio.shield(writing)
+        async with self._shelving:
+            await asyncio.to_thread(self._shelves.keep_only, caller.user_pk, await self._labelled(caller))
+        return result

@@ -336,7 +336,7 @@ def upgrade() -> None:
         sa.Column("variables", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("context", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("always_allowed", sa.JSON(none_as_null=True), nullable=True),
-        sa.Column("typed_answer", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("late_secret", sa.Text(), nullable=True),
         sa.Column("redo", sa.JSON(none_as_null=True), nullable=True),
         sa.ForeignKeyConstraint(["owner_pk"], ["users.pk"], name=op.f("sessions_owner_pk_fk")),
         sa.ForeignKeyConstraint(["tenant_pk"], ["tenants.pk"], name=op.f("sessions_tenant_pk_fk")),
@@ -381,6 +381,20 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["owner_pk"], ["users.pk"], name=op.f("skills_owner_pk_fk")),
         sa.ForeignKeyConstraint(["tenant_pk"], ["tenants.pk"], name=op.f("skills_tenant_pk_fk")),
         sa.PrimaryKeyConstraint("owner_pk", "name", name=op.f("skills_pk")),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "receipts",
+        sa.Column("session_pk", Pk, nullable=False),
+        sa.Column("key_digest", sa.LargeBinary(), nullable=False),
+        sa.Column("tenant_pk", Pk, nullable=False),
+        sa.Column("owner_pk", Pk, nullable=False),
+        sa.Column("request_digest", sa.LargeBinary(), nullable=True),
+        sa.Column("outcome", sa.JSON(none_as_null=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["session_pk"], ["sessions.pk"], name=op.f("receipts_session_pk_fk"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("session_pk", "key_digest", name=op.f("receipts_pk")),
         sqlite_with_rowid=False,
     )
     op.create_table(

@@ -1,0 +1,200 @@
+"""Keeps each session's files in step with its history."""
+
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
+from uuid import UUID
+
+from turnkeep.domain.errors import TurnkeepError
+from turnkeep.domain.identity import Caller
+from turnkeep.domain.tools import FileUse
+from turnkeep.domain.workspaces import Grants, Workspace
+from turnkeep.engine.agents import setup_for
+from turnkeep.engine.files import Desk, Mover, Result
+from turnkeep.sandbox import steps
+from turnkeep.sandbox.locks import to_the_end
+from turnkeep.sandbox.moves import Carrier, FilesInvolvedError, Probe
+from turnkeep.sandbox.places import Place, Places, on_disk
+from turnkeep.sandbox.projects import Projects
+from turnkeep.store import files, sessions
+from turnkeep.store import journal as journals
+from turnkeep.store.database import Database
+from turnkeep.store.sessions import SessionRecord
+from turnkeep.store.transaction import Transaction
+
+logger = logging.getLogger(__name__)
+
+
+class Workspaces:
+    def __init__(self, database: Database, places: Places, projects: Projects) -> None:
+        self._database = database
+        self._places = places
+        self._projects = projects
+        self.on_erase: list[Callable[[UUID], Awaitable[None]]] = []
+        """Each ends whatever else may still write to a deleted session's folder."""
+
+    async def project(self, caller: Caller, folder: str) -> str:
+        return await self._projects.find(caller, folder)
+
+    async def approve(self, caller: Caller, folder: str) -> str:
+        return (await self._projects.approve(caller, folder)).path
+
+    async def open(self, caller: Caller, session_id: UUID, *, create: bool = True) -> Workspace:
+        """The workspace, with any restore finished. It does not wait for a tool."""
+        session, grants = await self._database.read(_with_grants, caller, session_id)
+        return (await self._ready(session, create=create)).workspace(grants)
+
+    @asynccontextmanager
+    async def desk(self, session: SessionRecord, grants: Grants, use: FileUse | None) -> AsyncIterator[Desk]:
+        if use is None:
+            yield steps.ReadingDesk(None)
+            return
+
+        place = await self._ready(session, create=True)
+        if use == "reads":
+            yield steps.ReadingDesk(place.workspace(grants))
+            return
+
+        async with self._occupying(place, session.owner):
+            desk = steps.WritingDesk(place.workspace(grants), place, session.pk)
+            try:
+                yield desk
+            finally:
+                place.occupancy.tool = None
+                # After a stop, look at once: what changes later is the user's doing, and no undo may take it.
+                if not desk.is_settled:
+                    with suppress(TurnkeepError):
+                        await to_the_end(self._catch_up(place, session.owner))
+
+    async def moving(
+        self, caller: Caller, session_id: UUID, write: Callable[[Mover], Awaitable[Result]]
+    ) -> Result:
+        try:
+            return await write(Probe(self._places))
+        except FilesInvolvedError as involved:
+            return await to_the_end(self._move(caller, session_id, write, moves=involved.moves))
+
+    @asynccontextmanager
+    async def carrier(self, caller: Caller, session_id: UUID, *, moves: bool) -> AsyncIterator[Carrier]:
+        session = await self._database.read(sessions.get, caller, session_id)
+        place = await self._ready(session, create=False)
+
+        # To copy or to look, there is no need to wait for a tool: its changes would be taken back anyway.
+        tool = place.occupancy.tool
+        if not moves and session.live_pk and tool and tool[0] == session.pk:
+            async with place.store_lock.shared():
+                yield Carrier(place, tool[1])
+            return
+
+        async with self._occupying(place, caller):
+            async with place.store_lock.shared():
+                yield Carrier(place, await place.save())
+            await self._catch_up(place, caller)
+
+    async def erase(self, caller: Caller, session_ids: Collection[UUID]) -> None:
+        await to_the_end(self._erase(caller.user_pk, session_ids))
+
+    async def sweep(self, owner_pk: int) -> None:
+        """Erase the checkpoints that nothing names any more."""
+        if owner_pk in await on_disk(self._places.owners_with_checkpoints):
+            async with self._places.store_locks[owner_pk].alone():
+                trees, blobs = await self._database.read(files.reached, owner_pk)
+                await on_disk(self._places.checkpoints(owner_pk).sweep, trees, blobs)
+
+    async def recover(self, *, thoroughly: bool) -> None:
+        """Finish what a crash cut short: restores and steps, and if `thoroughly`, deletions."""
+        for owner, session_id in await self._database.read(files.unfinished):
+            with _logged():
+                place = await self._ready(
+                    await self._database.read(sessions.get, owner, session_id), create=False
+                )
+                async with self._occupying(place, owner):
+                    pass
+        if not thoroughly:
+            return
+
+        with _logged():
+            for session_id in await on_disk(self._places.sessions_with_folders):
+                if not await self._database.read(files.exists, session_id):
+                    await on_disk(self._places.remove_folder, session_id)
+            for owner_pk in await on_disk(self._places.owners_with_checkpoints):
+                await self.sweep(owner_pk)
+
+    async def _move(
+        self, caller: Caller, session_id: UUID, write: Callable[[Mover], Awaitable[Result]], *, moves: bool
+    ) -> Result:
+        async with self.carrier(caller, session_id, moves=moves) as carrier:
+            return await write(carrier)
+
+    async def _ready(self, session: SessionRecord, *, create: bool) -> Place:
+        if session.project_dir:
+            await self._projects.find(session.owner, session.project_dir)
+        place = self._places.of(session)
+        if session.restore:
+            async with self._occupying(place, session.owner):
+                pass
+        if create and not place.is_project:
+            await on_disk(place.root.mkdir, exist_ok=True)
+        return place
+
+    @asynccontextmanager
+    async def _occupying(self, place: Place, owner: Caller) -> AsyncIterator[None]:
+        async with place.occupancy.lock:
+            await to_the_end(self._catch_up(place, owner))
+            yield
+
+    async def _catch_up(self, place: Place, owner: Caller) -> None:
+        """Finish the restore that was committed, or close the step of a tool that was cut short."""
+        session, step = await self._database.read(_with_step, owner, place.session_id)
+        async with place.store_lock.shared():
+            if session.restore:
+                await place.restore(*session.restore)
+                await self._database.write(_restored, owner, session.id)
+            elif step and step.after is None:
+                await self._database.write(
+                    _close, owner, session.id, step, await steps.look(place, step.before)
+                )
+
+    async def _erase(self, owner_pk: int, session_ids: Collection[UUID]) -> None:
+        with _logged():
+            for session_id in session_ids:
+                for end in self.on_erase:
+                    await end(session_id)
+                async with self._places.occupancy(self._places.own_folder(session_id)).lock:
+                    await on_disk(self._places.remove_folder, session_id)
+                    await on_disk(self._places.checkpoints(owner_pk).forget, str(session_id))
+            await self.sweep(owner_pk)
+
+
+@contextmanager
+def _logged() -> Iterator[None]:
+    try:
+        yield
+    except TurnkeepError as error:
+        logger.warning("Some files are left for the next start to tidy (%s).", error.code)
+
+
+def _with_grants(transaction: Transaction, caller: Caller, session_id: UUID) -> tuple[SessionRecord, Grants]:
+    session = sessions.get(transaction, caller, session_id)
+    # The files stay within reach when the session's agent has been deleted.
+    with suppress(TurnkeepError):
+        return session, setup_for(transaction, session).choices.grants
+    return session, Grants()
+
+
+def _with_step(
+    transaction: Transaction, caller: Caller, session_id: UUID
+) -> tuple[SessionRecord, files.Step | None]:
+    session = sessions.get(transaction, caller, session_id)
+    return session, files.step(transaction, session, session.step_pk)
+
+
+def _restored(transaction: Transaction, caller: Caller, session_id: UUID) -> None:
+    sessions.change(transaction, sessions.get(transaction, caller, session_id, lock=True), restore=None)
+
+
+def _close(
+    transaction: Transaction, caller: Caller, session_id: UUID, step: files.Step, outcome: steps.Outcome
+) -> None:
+    with journals.for_caller(transaction, caller, session_id) as journal:
+        steps.close(journal, step, outcome)
