@@ -5,16 +5,13 @@ import socket
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import closing, suppress
 from http import HTTPStatus
-from ipaddress import IPv6Network, ip_address, ip_network
 from urllib.parse import urlsplit
 
+from turnkeep.domain.addresses import is_public
 from turnkeep.sandbox.waiting import end_tasks
 
 Resolver = Callable[[str], Awaitable[Sequence[str]]]
 
-_GLOBAL_UNICAST = IPv6Network("2000::/3")
-# What `is_global` may let through: a cloud's host services, protocol assignments, and tunnels to IPv4.
-_NOT_PUBLIC = [ip_network(each) for each in ("168.63.129.16/32", "192.0.0.0/24", "2001::/23", "2002::/16")]
 _WEB_PORTS = (80, 443)
 _MAX_CONNECTIONS = 64
 _SETUP_SECONDS = 30
@@ -40,13 +37,6 @@ def is_listed(host: str, port: int, patterns: Sequence[str]) -> bool:
         if named and (str(port) == only_port if only_port else port in _WEB_PORTS):
             return True
     return False
-
-
-def is_public(literal: str) -> bool:
-    address = ip_address(literal)
-    if address.version == 6 and address not in _GLOBAL_UNICAST:
-        return False
-    return address.is_global and not address.is_multicast and not any(address in each for each in _NOT_PUBLIC)
 
 
 def is_remote(address: str) -> bool:
