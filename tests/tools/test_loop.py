@@ -339,3 +339,17 @@ def test_a_turn_with_more_arguments_than_the_window_holds_goes_on(server, client
 
     provider.respond = respond
     assert converse(client, new_session(client, agent="small"), "Write")[0].completion == "Done"
+
+
+@pytest.mark.xdist_group("local-model")
+@pytest.mark.timeout(600)
+@pytest.mark.parametrize("database_url", [None])
+def test_the_local_model_answers_plain_questions_without_tools_and_uses_one_when_asked(
+    server, client, new_session
+):
+    server.restart(model=DEFAULT_MODEL, tools=[])
+    prompts = ["Who wrote Hamlet?", "Write a haiku about rain.", "What time is it?"]
+    hamlet, haiku, time = (converse(client, new_session(client), prompt)[0] for prompt in prompts)
+
+    assert ("Shakespeare" in hamlet.completion, hamlet.tool_calls, haiku.tool_calls) == (True, [], [])
+    assert time.tool_calls[0].name == "current_time"

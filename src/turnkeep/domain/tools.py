@@ -92,6 +92,8 @@ class Tool:
     approve_each: bool = False
     """An answer of "always" does not cover it."""
     files: FileUse | None = None
+    cues: tuple[str, ...] = ()
+    """Words by which a prompt hints at it. Without them, the words of its name."""
     secrets: tuple[str, ...] = ()
     timeout: float = DEFAULT_TIMEOUT_SECONDS
 

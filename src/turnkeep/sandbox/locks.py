@@ -1,11 +1,8 @@
 """What keeps checkpoints, restores and sweeps from getting in each other's way."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import TypeVar
-
-Result = TypeVar("Result")
 
 
 class SharedLock:
@@ -34,15 +31,3 @@ class SharedLock:
         async with self._entry:
             await self._empty.wait()
             yield
-
-
-async def to_the_end(work: Awaitable[Result]) -> Result:
-    """Hold a cancellation back until the work is done. A thread goes on regardless, and its lock must too."""
-    task = asyncio.ensure_future(work)
-    try:
-        return await asyncio.shield(task)
-    except asyncio.CancelledError:
-        await asyncio.wait([task])
-        if not task.cancelled():
-            task.exception()
-        raise

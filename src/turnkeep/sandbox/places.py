@@ -14,9 +14,9 @@ from weakref import WeakValueDictionary
 from turnkeep.domain.errors import ConflictError
 from turnkeep.domain.text import storable
 from turnkeep.domain.workspaces import Grants, Workspace
-from turnkeep.engine.foreign import in_own_thread
 from turnkeep.sandbox.checkpoints import CheckpointError, Checkpoints
-from turnkeep.sandbox.locks import SharedLock, to_the_end
+from turnkeep.sandbox.locks import SharedLock
+from turnkeep.sandbox.waiting import to_the_end
 from turnkeep.store.sessions import SessionRecord
 
 Arguments = ParamSpec("Arguments")
@@ -34,7 +34,7 @@ async def on_disk(
     work: Callable[Arguments, Result], /, *args: Arguments.args, **kwargs: Arguments.kwargs
 ) -> Result:
     try:
-        return await to_the_end(in_own_thread(work, *args, **kwargs))
+        return await to_the_end(lambda: work(*args, **kwargs))
     except CheckpointError as error:
         raise FilesError(error) from None
     except OSError as error:

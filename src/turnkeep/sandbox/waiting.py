@@ -1,7 +1,7 @@
 """Waits that a cancellation does not cut short, so that nothing is still writing once a stop has taken effect."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Coroutine, Sequence
 from typing import Any, TypeVar
 
 from turnkeep.engine.foreign import in_own_thread
@@ -11,7 +11,13 @@ Result = TypeVar("Result")
 
 async def to_the_end(work: Callable[[], Result], hurry: Callable[[], None] = lambda: None) -> Result:
     """Do work on a thread. A cancellation calls `hurry`, and is raised once the work is over."""
-    task = asyncio.create_task(in_own_thread(work))
+    return await uninterrupted(in_own_thread(work), hurry)
+
+
+async def uninterrupted(
+    work: Coroutine[None, None, Result], hurry: Callable[[], None] = lambda: None
+) -> Result:
+    task = asyncio.create_task(work)
     await _outlast([task], hurry)
     return task.result()
 

@@ -12,10 +12,10 @@ from turnkeep.domain.workspaces import Grants, Workspace
 from turnkeep.engine.agents import setup_for
 from turnkeep.engine.files import Desk, Mover, Result
 from turnkeep.sandbox import steps
-from turnkeep.sandbox.locks import to_the_end
 from turnkeep.sandbox.moves import Carrier, FilesInvolvedError, Probe
 from turnkeep.sandbox.places import Place, Places, on_disk
 from turnkeep.sandbox.projects import Projects
+from turnkeep.sandbox.waiting import uninterrupted
 from turnkeep.store import files, sessions
 from turnkeep.store import journal as journals
 from turnkeep.store.database import Database
@@ -64,7 +64,7 @@ class Workspaces:
                 # After a stop, look at once: what changes later is the user's doing, and no undo may take it.
                 if not desk.is_settled:
                     with suppress(TurnkeepError):
-                        await to_the_end(self._catch_up(place, session.owner))
+                        await uninterrupted(self._catch_up(place, session.owner))
 
     async def moving(
         self, caller: Caller, session_id: UUID, write: Callable[[Mover], Awaitable[Result]]
@@ -72,7 +72,7 @@ class Workspaces:
         try:
             return await write(Probe(self._places))
         except FilesInvolvedError as involved:
-            return await to_the_end(self._move(caller, session_id, write, moves=involved.moves))
+            return await uninterrupted(self._move(caller, session_id, write, moves=involved.moves))
 
     @asynccontextmanager
     async def carrier(self, caller: Caller, session_id: UUID, *, moves: bool) -> AsyncIterator[Carrier]:
@@ -92,7 +92,7 @@ class Workspaces:
             await self._catch_up(place, caller)
 
     async def erase(self, caller: Caller, session_ids: Collection[UUID]) -> None:
-        await to_the_end(self._erase(caller.user_pk, session_ids))
+        await uninterrupted(self._erase(caller.user_pk, session_ids))
 
     async def sweep(self, owner_pk: int) -> None:
         """Erase the checkpoints that nothing names any more."""
@@ -140,7 +140,7 @@ class Workspaces:
     @asynccontextmanager
     async def _occupying(self, place: Place, owner: Caller) -> AsyncIterator[None]:
         async with place.occupancy.lock:
-            await to_the_end(self._catch_up(place, owner))
+            await uninterrupted(self._catch_up(place, owner))
             yield
 
     async def _catch_up(self, place: Place, owner: Caller) -> None:

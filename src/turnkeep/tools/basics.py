@@ -39,4 +39,11 @@ def _ask(arguments: Arguments) -> GateRequest:
 
 ask_user = replace(tool(name="ask_user")(_question), run=None, ask=_ask)
 
-BASICS = [replace(each, source="built-in") for each in (ask_user, current_time)]
+BASICS = [
+    replace(ask_user, source="built-in", cues=("ask me",)),
+    replace(
+        current_time,
+        source="built-in",
+        cues=("what time", "the time", "the date", "what day", "today's date"),
+    ),
+]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from turnkeep.domain.messages import Message, sent_text
 from turnkeep.domain.text import clip
 from turnkeep.models.catalog import Models
+from turnkeep.settings import DEFAULT_MODEL
 
 # What a chat template puts around each message.
 TOKENS_PER_MESSAGE = 8
@@ -24,6 +25,10 @@ class Gauge:
     async def of(cls, models: Models, model: str | None) -> "Gauge":
         name = model or models.default
         return cls(models, name, await (await models.get(name)).context_window())
+
+    @property
+    def is_tiny(self) -> bool:
+        return self.model == DEFAULT_MODEL
 
     @property
     def room(self) -> int:

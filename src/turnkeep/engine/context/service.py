@@ -70,7 +70,7 @@ class Contexts:
             kit = await self._toolbox.kit(caller, reading.setup.choices)
             instructions, tools = (
                 [reading.setup.instructions + kit.instructions],
-                [each.text for each in kit.specs],
+                [each.text for each in kit.specs("" if gauge.is_tiny else None)],
             )
             summary = prompt.summary(history.summary)
             past = history.messages[len(summary) :]

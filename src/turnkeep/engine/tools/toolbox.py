@@ -9,6 +9,7 @@ from turnkeep.domain.agents import ToolChoices
 from turnkeep.domain.errors import InvalidError
 from turnkeep.domain.gates import GateRequest
 from turnkeep.domain.identity import Caller
+from turnkeep.domain.search import fold
 from turnkeep.domain.tools import ClientTool, Tool
 from turnkeep.models.contract import ToolSpec
 
@@ -33,10 +34,17 @@ class Kit:
     tools: dict[str, Tool] = field(default_factory=dict)
     instructions: str = ""
     off: Mapping[str, str] = field(default_factory=dict)
+    unchosen: frozenset[str] = frozenset()
+    """The tools that the agent has only because it has all."""
 
-    @property
-    def specs(self) -> list[ToolSpec]:
-        return [ToolSpec(tool.name, tool.description, tool.parameters) for tool in self.tools.values()]
+    def specs(self, hinted_at_in: str | None = None) -> list[ToolSpec]:
+        """A tiny model calls any tool that it sees, so it is shown an unchosen one only if a text hints at it."""
+        words = "" if hinted_at_in is None else f"{fold(hinted_at_in)} "
+        hidden = self.unchosen if hinted_at_in is not None else ()
+        shown = [
+            tool for tool in self.tools.values() if tool.name not in hidden or _is_hinted_at(tool, words)
+        ]
+        return [ToolSpec(tool.name, tool.description, tool.parameters) for tool in shown]
 
 
 class Toolbox:
@@ -59,7 +67,10 @@ class Toolbox:
         for tool in (tool for offer in offers for tool in offer.tools):
             tools.setdefault(tool.name, _as_chosen(tool, choices))
         return Kit(
-            tools, "".join(f"\n\n{offer.instructions}" for offer in offers if offer.instructions), self.off
+            tools,
+            "".join(f"\n\n{offer.instructions}" for offer in offers if offer.instructions),
+            self.off,
+            frozenset(tool.name for tool in picked if choices.tools is None),
         )
 
     async def check(self, caller: Caller, choices: ToolChoices) -> None:
@@ -80,6 +91,10 @@ class Toolbox:
             # An MCP server's tools may be unknown until someone has signed in, so a pattern for them has to pass.
             checked = [pattern for pattern in others if "*" not in pattern or not choices.mcp_servers]
             _require_known(checked, (await self.kit(caller, choices)).tools if checked else ())
+
+
+def _is_hinted_at(tool: Tool, words: str) -> bool:
+    return any(f"{fold(cue)} " in words for cue in (tool.name, *(tool.cues or tool.name.split("_"))))
 
 
 def _as_chosen(tool: Tool, choices: ToolChoices) -> Tool:
