@@ -168,6 +168,7 @@ def test_more_turns_than_are_ever_read_are_compacted_whatever_the_window(
 
 
 def test_counts_rise_to_what_the_provider_reports(client, session, provider, monkeypatch):
+    client.update_agent("assistant", tools=[])
     messages = [{"role": "user", "content": ENGLISH * 4}]
     estimate = client.fit(messages).tokens
     monkeypatch.setattr("tests.support.provider.prompt_tokens", lambda body: 2 * estimate)

@@ -65,7 +65,9 @@ class Compactor:
         groups = [prompt.summary(history.summary), *(each.messages for each in history.exchanges)]
         summary_size, *sizes = await gauge.sizes([texts(group) for group in groups])
         total = own + summary_size + sum(sizes)
-        if not pressed and total <= gauge.compacts_at:
+        # Where instructions and tools fill most of the room, a short history is not worth a summary each turn.
+        limit = gauge.compacts_at if sum(sizes) > gauge.room * _KEPT_SHARE else gauge.room
+        if not pressed and total <= limit:
             return history.messages + current
 
         free = gauge.room - own

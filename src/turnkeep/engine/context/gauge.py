@@ -13,6 +13,7 @@ TOKENS_PER_MESSAGE = 8
 
 _LONGEST_ANSWER = 8192
 _COMPACT_AT = 0.85
+_SMALL_WINDOW = 4096
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +29,8 @@ class Gauge:
 
     @property
     def is_tiny(self) -> bool:
-        return self.model == DEFAULT_MODEL
+        """Whether a full set of tools would mislead the model, or crowd its window."""
+        return self.model == DEFAULT_MODEL or self.window < _SMALL_WINDOW
 
     @property
     def room(self) -> int:

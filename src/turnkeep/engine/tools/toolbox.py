@@ -38,7 +38,7 @@ class Kit:
     """The tools that the agent has only because it has all."""
 
     def specs(self, hinted_at_in: str | None = None) -> list[ToolSpec]:
-        """A tiny model calls any tool that it sees, so it is shown an unchosen one only if a text hints at it."""
+        """With a text, only those of the unchosen tools that it hints at: a tiny model calls any that it sees."""
         words = "" if hinted_at_in is None else f"{fold(hinted_at_in)} "
         hidden = self.unchosen if hinted_at_in is not None else ()
         shown = [
