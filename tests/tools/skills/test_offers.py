@@ -68,8 +68,9 @@ def test_a_read_that_overlaps_a_change_is_not_remembered(client, session, offere
 
     def slow(*arguments):
         found = all_of(*arguments)
-        has_read.set()
-        eventually(may_return.is_set)
+        if not has_read.is_set():
+            has_read.set()
+            eventually(may_return.is_set)
         return found
 
     monkeypatch.setattr(skills, "all_of", slow)

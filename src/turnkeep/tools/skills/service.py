@@ -1,7 +1,7 @@
 """What a user does with skills, and what a turn is offered of them."""
 
 import asyncio
-from collections.abc import Awaitable, Mapping
+from collections.abc import Awaitable, Iterable, Mapping
 from pathlib import Path
 from typing import TypeVar
 
@@ -69,7 +69,7 @@ class Skills:
         """Each enabled skill's files, by their place in a sandbox."""
         found = {}
         async with self._shelving:
-            for label, skill in (await self._labelled(owner)).items():
+            for label, skill in _labelled((await self._installed(owner)).values()).items():
                 place = await asyncio.to_thread(self._shelves.find, owner.user_pk, label)
                 if place is None and (
                     archive := await self._database.read(skills.archive, owner, skill.name)
@@ -103,13 +103,6 @@ class Skills:
     async def remove(self, caller: Caller, name: str) -> None:
         await self._change(caller, self._database.write(versions.remove, caller, name))
 
-    async def _labelled(self, owner: Caller) -> dict[str, Skill]:
-        """The enabled skills, under names that no other version ever has."""
-        enabled = [skill for skill in (await self._installed(owner)).values() if skill.enabled]
-        return {
-            f"{each.name}.{each.version}.{clock.from_datetime(each.installed_at)}": each for each in enabled
-        }
-
     async def _unpack(self, data: bytes) -> Package:
         async with self._unpacking:
             return await asyncio.to_thread(read_package, data)
@@ -138,5 +131,13 @@ class Skills:
         writing.add_done_callback(forget)
         result = await asyncio.shield(writing)
         async with self._shelving:
-            await asyncio.to_thread(self._shelves.keep_only, caller.user_pk, await self._labelled(caller))
+            await asyncio.to_thread(
+                self._shelves.keep_only, caller.user_pk, _labelled(await self.all(caller))
+            )
         return result
+
+
+def _labelled(installed: Iterable[Skill]) -> dict[str, Skill]:
+    """The enabled skills, under names that no other version ever has."""
+    enabled = [skill for skill in installed if skill.enabled]
+    return {f"{each.name}.{each.version}.{clock.from_datetime(each.installed_at)}": each for each in enabled}
