@@ -226,11 +226,12 @@ def test_the_picker_puts_this_folder_on_top_and_a_session_keeps_its_model(
 
 def test_opening_and_leaving_leaves_no_empty_session(chat, client):
     screen = chat("--model", "openai:chosen")
-    for text in ("/help", "/new", "/new", "/quit"):
+    screen.enter("/help")
+    screen.shows("Ctrl-O")
+    for text in ("/new", "/new", "/quit"):
         screen.enter(text)
 
     assert screen.exit_status() == 0
-    assert "Ctrl-O" in screen.text
     assert client.list_sessions().total == 0
 
 

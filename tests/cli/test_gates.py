@@ -47,7 +47,7 @@ def test_the_chat_asks_for_an_approval_an_answer_and_a_hidden_credential(chat, c
 
 
 def test_ask_leaves_a_waiting_turn_for_the_chat_where_it_is_withdrawn_if_answered_elsewhere(
-    server, chat, client, provider
+    server, terminal, client, provider
 ):
     provider.script(Call("echo", {"text": "hello"}))
     provider.script("All done.")
@@ -59,7 +59,7 @@ def test_ask_leaves_a_waiting_turn_for_the_chat_where_it_is_withdrawn_if_answere
         True,
     )
 
-    screen = chat("--session", gate.session_id)
+    screen = terminal("chat", "--session", gate.session_id)
     screen.shows("text: hello", "Allow?")
     client.answer_gate(gate.id, "approve")
     screen.shows("All done.", without=["Allow?"])

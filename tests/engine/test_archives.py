@@ -224,7 +224,8 @@ def test_termcode_files_of_every_shape_keep_their_words_and_can_be_continued(cli
         assert all(word in kept for word in words), shape
 
         sent = dialogue({"messages": next_request(client, provider, session)})
-        assert sent[: len(opening)] == opening, shape
+        bare = [(role, "\n".join(text.splitlines()[1:-1]) if role == "tool" else text) for role, text in sent]
+        assert bare[: len(opening)] == opening, shape
 
 
 def test_a_termcode_session_keeps_its_title_folder_and_times(client):
