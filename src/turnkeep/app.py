@@ -102,6 +102,7 @@ async def open_app(
         terminals = Terminals(isolation, settings.sandbox_limits, workspaces.open, skills.mounts)
         stack.push_async_callback(terminals.close)
         workspaces.on_erase.append(terminals.end)
+        projects.on_withdraw.append(terminals.end_in)
 
         # The loop.
         feed, beat, gates = Feed(), Beat(database), Gates(database, vault, hooks)

@@ -66,6 +66,7 @@ def test_a_fork_has_the_artifacts_that_it_reaches_and_keeps_them_after_its_sourc
     fork = client.fork(session, first.id).id
     run(client, fork, "echo c > output/notes")
 
+    run(client, fork, "chmod +x output/notes")
     assert named(client.list_artifacts(fork)) == [("notes", 2)]
     client.delete_session(session)
     kept = client.list_artifacts(all_versions=True).items
@@ -73,3 +74,5 @@ def test_a_fork_has_the_artifacts_that_it_reaches_and_keeps_them_after_its_sourc
         (fork, b"c\n"),
         (fork, b"a\n"),
     ]
+    client.delete_artifact(kept[0].id, all_versions=True)
+    assert named(client.list_artifacts()) == [("notes", 1)]

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.provider import Call
-from tests.support.reading import call_once, converse, refusal
+from tests.support.reading import call_once, converse, refusal, until
 
 
 @pytest.fixture
@@ -114,3 +114,32 @@ def test_only_an_operator_grants_an_agent_more_than_its_workspace(server):
         403,
         "operator_only",
     )
+
+
+def test_undo_does_not_delete_an_ignored_folder_that_a_tool_renamed(client, session, project, run):
+    run(client, session, "mv build kept; echo two > main.py")
+    client.undo(session)
+    assert ((project / "kept/out").read_text(), (project / "main.py").read_text()) == ("one", "one")
+
+
+def test_what_the_user_makes_while_a_command_runs_is_saved_and_holds_up_no_preview(
+    client, session, provider, project, run
+):
+    other = client.create_session(project_dir=str(project)).id
+    run(client, other, "touch theirs")
+    answer = call_once(
+        client,
+        session,
+        provider,
+        Call("shell", {"command": "echo begun; until [ -e mine ]; do sleep 0.02; done"}),
+    )
+    client.answer_gate(answer.gates[0].id, "approve")
+    until(answer, "tool.output")
+    assert [each.path for each in client.preview_rewind(other).items] == ["theirs"]
+
+    (project / "draft").write_text("my work")
+    (project / "draft").rename(project / "mine")
+    answer.wait()
+    client.undo(session)
+    (save,) = client.list_saved_edits(session).items
+    assert client.get_saved_file(session, save.number, "mine") == b"my work"

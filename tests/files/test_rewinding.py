@@ -214,3 +214,18 @@ def test_kill_9_during_a_restore_or_a_command_ends_in_the_right_tree(process, pr
     assert answer.wait().tool_calls[0].status == "interrupted"
     client.undo(session)
     assert tree(folder) == before
+
+
+def test_an_edit_between_two_turns_is_saved_when_a_rewind_passes_over_it(server, client, session, run):
+    first = run(client, session, "echo 1 > a")
+    run(client, session, "echo 2 > a")
+    (root(server, session) / "a").write_text("mine\n")
+    run(client, session, "echo 3 >> a")
+
+    assert [each.edited_by_user for each in client.preview_rewind(session, first.id).items] == [True]
+    client.rewind(session, first.id)
+    (save,) = client.list_saved_edits(session).items
+    assert (client.get_file(session, "a"), client.get_saved_file(session, save.number, "a")) == (
+        b"1\n",
+        b"mine\n",
+    )

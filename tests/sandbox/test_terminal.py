@@ -183,3 +183,23 @@ def test_a_reader_that_stalls_holds_the_program_back_and_loses_nothing(server, s
 def test_there_is_no_terminal_without_isolation(server, session):
     with terminal(server, session) as screen:
         assert screen.closed() == (4409, 'There is no terminal while sandbox is "none".')
+
+
+def test_an_edit_made_in_the_terminal_between_turns_survives_an_undo(server, client, session, provider):
+    call_once(client, session, provider, Call("shell", {"command": "echo agent > one"}))
+    with terminal(server, session) as screen:
+        screen.type("echo user >> one; echo user > mine; echo $((6 * 7))s")
+        screen.until("42s")
+    call_once(client, session, provider, Call("shell", {"command": "echo agent > two"}))
+
+    client.undo(session)
+    files = {each.name: client.get_file(session, each.name) for each in client.list_files(session).items}
+    assert files == {"one": b"agent\nuser\n", "mine": b"user\n"}
+
+
+def test_withdrawing_a_project_ends_its_terminal(server, client, tmp_path):
+    (tmp_path / "project").mkdir()
+    project = client.approve_project(str(tmp_path / "project")).path
+    with terminal(server, client.create_session(project_dir=project).id) as screen:
+        client.withdraw_project(project)
+        assert screen.notice()["error_code"] == "terminal_closed"

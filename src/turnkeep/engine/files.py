@@ -10,7 +10,6 @@ from turnkeep.domain.tools import FileUse
 from turnkeep.domain.workspaces import Grants, Workspace
 from turnkeep.store.journal import Journal
 from turnkeep.store.sessions import SessionRecord
-from turnkeep.store.transaction import Transaction
 from turnkeep.store.turns import TurnRecord
 
 Result = TypeVar("Result")
@@ -38,7 +37,7 @@ class Mover(Protocol):
 
     def apply(self, journal: Journal, patch: Patch) -> None: ...
 
-    def copy(self, transaction: Transaction, source: SessionRecord, step_pk: int | None) -> Patch | None:
+    def copy(self, source: SessionRecord, step_pk: int | None) -> Patch | None:
         """What a fork at this step has to restore."""
 
 

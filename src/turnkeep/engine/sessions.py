@@ -207,7 +207,7 @@ def _fork(
     fork = SessionRecord.new(
         caller, session_id, **fields, **point._asdict(), base_pk=point.head_pk, description=source.description
     )
-    fork.restore = mover.copy(transaction, source, point.step_pk)
+    fork.restore = mover.copy(source, point.step_pk)
     sessions.add(transaction, fork)
     return fork.view()
 

@@ -75,5 +75,6 @@ def _find(
 
 
 def _delete(transaction: Transaction, caller: Caller, artifact_id: UUID, all_versions: bool) -> None:
-    artifact, session = _find(transaction, caller, artifact_id)
-    artifacts.remove(transaction, session, artifact, all_versions=all_versions)
+    artifacts.remove(
+        transaction, caller, artifacts.get(transaction, caller, artifact_id), all_versions=all_versions
+    )

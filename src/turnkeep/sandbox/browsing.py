@@ -9,6 +9,7 @@ from turnkeep.domain.text import storable
 from turnkeep.domain.workspaces import FileChange, FileInfo, RewindPreview, SavedEdits
 from turnkeep.engine import branches
 from turnkeep.sandbox import paths
+from turnkeep.sandbox.moves import Wish
 from turnkeep.sandbox.places import Places, on_disk
 from turnkeep.sandbox.workspaces import Workspaces
 from turnkeep.store import files, sessions
@@ -55,8 +56,8 @@ class Browser:
         session, step_pk = await self._database.read(_goal, caller, session_id, turn_id, before)
         changes: list[FileChange] = []
         if step_pk != session.step_pk:
-            async with self._workspaces.carrier(caller, session_id, moves=False) as carrier:
-                changes = await self._database.read(carrier.preview, session, step_pk)
+            async with self._workspaces.planning(caller, session_id, Wish(step_pk, moves=False)) as plan:
+                changes = plan.changes
 
         note = _SKIPPED_IN_A_PROJECT if session.project_dir else None
         return RewindPreview(items=changes[offset:][:limit], total=len(changes), note=note)

@@ -1,7 +1,7 @@
 """Project folders: the only folders of the host that a session may work in."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 
 from turnkeep.domain.errors import ForbiddenError, InvalidError, NotFoundError, SetupError
@@ -16,6 +16,7 @@ class Projects:
         """This looks at the folders, so it blocks."""
         self._database = database
         self._data_dir = data_dir.resolve()
+        self.on_withdraw: list[Callable[[Caller, Path], Awaitable[None]]] = []
         try:
             self._shared = {str(name): self._usable(name) for name in for_everyone}
         except InvalidError as error:
@@ -37,6 +38,8 @@ class Projects:
     async def withdraw(self, caller: Caller, folder: str) -> None:
         if not await self._database.write(files.remove_project, caller, str(Path(folder))):
             raise NotFoundError("project", folder)
+        for end in self.on_withdraw:
+            await end(caller, Path(folder))
 
     async def find(self, caller: Caller, folder: str) -> str:
         """The name is compared as it is written. Following it would let a link decide what is approved."""

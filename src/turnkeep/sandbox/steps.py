@@ -21,13 +21,17 @@ _LONGEST_PATH_BYTES = 1024
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
+    before: str
     after: str
     outputs: list[Change]
 
 
 async def look(place: Place, before: str) -> Outcome:
     after = await place.save()
-    return Outcome(after, await on_disk(place.checkpoints.changes, before, after, under=OUTPUT_FOLDER))
+    baseline = await on_disk(place.checkpoints.baseline, before, after) if place.is_project else before
+    return Outcome(
+        baseline, after, await on_disk(place.checkpoints.changes, before, after, under=OUTPUT_FOLDER)
+    )
 
 
 class ReadingDesk:
@@ -96,10 +100,20 @@ def _point_at(journal: Journal, turn: TurnRecord, step_pk: int | None) -> None:
 
 def close(journal: Journal, step: files.Step, outcome: Outcome) -> None:
     transaction, session = journal.transaction, journal.session
-    files.close_step(transaction, session, step.pk, outcome.after)
+    files.close_step(transaction, session, step.pk, outcome.before, outcome.after)
     turn = turns.get(transaction, session, step.turn_pk)
 
-    written = [(_name(each), each.new) for each in outcome.outputs if each.new and each.new.kind == "file"]
+    if outcome.before != step.before and turn.ended_at is None:
+        journal.record(
+            "note",
+            turn,
+            text="An ignored file has gone, so an undo will keep the files that this call added.",
+        )
+
+    files_now = [(each, each.new) for each in outcome.outputs if each.new and each.new.kind == "file"]
+    written = [
+        (_name(each), node) for each, node in files_now if not each.old or each.old.digest != node.digest
+    ]
     collected = [(path, node) for path, node in written if 0 < len(path.encode()) <= _LONGEST_PATH_BYTES][
         :MAX_ARTIFACTS_PER_CALL
     ]

@@ -12,7 +12,7 @@ from turnkeep.domain.workspaces import Grants, Workspace
 from turnkeep.engine.agents import setup_for
 from turnkeep.engine.files import Desk, Mover, Result
 from turnkeep.sandbox import steps
-from turnkeep.sandbox.moves import Carrier, FilesInvolvedError, Probe
+from turnkeep.sandbox.moves import FilesInvolvedError, Plan, Probe, Wish, make_plan, patches_for
 from turnkeep.sandbox.places import Place, Places, on_disk
 from turnkeep.sandbox.projects import Projects
 from turnkeep.sandbox.waiting import uninterrupted
@@ -72,23 +72,25 @@ class Workspaces:
         try:
             return await write(Probe(self._places))
         except FilesInvolvedError as involved:
-            return await uninterrupted(self._move(caller, session_id, write, moves=involved.moves))
+            return await uninterrupted(self._move(caller, session_id, write, involved.wish))
 
     @asynccontextmanager
-    async def carrier(self, caller: Caller, session_id: UUID, *, moves: bool) -> AsyncIterator[Carrier]:
+    async def planning(self, caller: Caller, session_id: UUID, wish: Wish) -> AsyncIterator[Plan]:
+        """The plan holds for the length of the block. A restore that was committed in it is then carried out."""
         session = await self._database.read(sessions.get, caller, session_id)
         place = await self._ready(session, create=False)
 
-        # To copy or to look, there is no need to wait for a tool: its changes would be taken back anyway.
+        # To copy or to look, there is no need to wait for a tool, unless it is one of this session's that has
+        # just been stopped: what that did is part of the history.
         tool = place.occupancy.tool
-        if not moves and session.live_pk and tool and tool[0] == session.pk:
+        if tool and not wish.moves and (session.live_pk or tool[0] != session.pk):
             async with place.store_lock.shared():
-                yield Carrier(place, tool[1])
+                yield await self._plan(caller, place, wish, tool[1])
             return
 
         async with self._occupying(place, caller):
             async with place.store_lock.shared():
-                yield Carrier(place, await place.save())
+                yield await self._plan(caller, place, wish, await place.save())
             await self._catch_up(place, caller)
 
     async def erase(self, caller: Caller, session_ids: Collection[UUID]) -> None:
@@ -121,10 +123,15 @@ class Workspaces:
                 await self.sweep(owner_pk)
 
     async def _move(
-        self, caller: Caller, session_id: UUID, write: Callable[[Mover], Awaitable[Result]], *, moves: bool
+        self, caller: Caller, session_id: UUID, write: Callable[[Mover], Awaitable[Result]], wish: Wish
     ) -> Result:
-        async with self.carrier(caller, session_id, moves=moves) as carrier:
-            return await write(carrier)
+        async with self.planning(caller, session_id, wish) as plan:
+            return await write(plan)
+
+    async def _plan(self, caller: Caller, place: Place, wish: Wish, current: str) -> Plan:
+        session = await self._database.read(sessions.get, caller, place.session_id)
+        patches = await self._database.read(patches_for, session, wish)
+        return await on_disk(make_plan, place, wish, session.step_pk, current, patches)
 
     async def _ready(self, session: SessionRecord, *, create: bool) -> Place:
         if session.project_dir:

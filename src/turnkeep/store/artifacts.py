@@ -111,12 +111,11 @@ def page(
     return [ArtifactRecord(*row) for row in transaction.rows(query)], total
 
 
-def remove(
-    transaction: Transaction, session: SessionRecord, artifact: ArtifactRecord, *, all_versions: bool
-) -> None:
-    versions = (artifacts.c.path == artifact.path) & _reached_by(session, artifacts)
+def remove(transaction: Transaction, caller: Caller, artifact: ArtifactRecord, *, all_versions: bool) -> None:
+    """All versions are those of one session, and not those that a fork shares with its source."""
+    versions = (artifacts.c.path == artifact.path) & (artifacts.c.session_pk == artifact.session_pk)
     chosen = versions if all_versions else artifacts.c.id == artifact.id
-    transaction.run(update(artifacts).where(artifacts.c.owner_pk == session.owner_pk, chosen), digest=None)
+    transaction.run(update(artifacts).where(artifacts.c.owner_pk == caller.user_pk, chosen), digest=None)
 
 
 def remove_from_turn(transaction: Transaction, turn: TurnRecord, path: str) -> None:

@@ -44,8 +44,8 @@ def add_step(transaction: Transaction, session: SessionRecord, turn_pk: int, bef
     )
 
 
-def close_step(transaction: Transaction, session: SessionRecord, pk: int, after: str) -> None:
-    transaction.run(_CLOSE, owner=session.owner_pk, step=pk, after=after)
+def close_step(transaction: Transaction, session: SessionRecord, pk: int, before: str, after: str) -> None:
+    transaction.run(_CLOSE, owner=session.owner_pk, step=pk, before=before, after=after)
 
 
 def remove_step(transaction: Transaction, session: SessionRecord, pk: int) -> None:

@@ -55,6 +55,11 @@ class Checkpoints:
         with blaming("", "restored"):
             return combining.combine(self._objects, current, patches)
 
+    def baseline(self, before: Tree, after: Tree) -> Tree:
+        """What taking back the change from `before` to `after` may safely go back to."""
+        with blaming("", "saved"):
+            return combining.baseline(self._objects, before, after)
+
     def check(self, root: Path, old: Tree | None, new: Tree | None) -> None:
         """Raises if this restore is bound to fail."""
         steps = plans.plan(self._trees, old, new, project=False)

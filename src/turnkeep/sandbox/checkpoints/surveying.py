@@ -25,6 +25,8 @@ from turnkeep.sandbox.checkpoints.errors import CheckpointError, RaceError, caus
 from turnkeep.sandbox.checkpoints.ignoring import Rules
 from turnkeep.sandbox.checkpoints.trees import join
 
+_REMEDY = ". Remove it in the session's terminal or, in a project, add it to .gitignore"
+
 
 @dataclass(frozen=True, slots=True)
 class Survey:
@@ -80,7 +82,7 @@ class Surveyor:
             inner_path = join(path, name)
             if inner_path.count("/") >= limits.DEPTH:
                 raise CheckpointError.at(
-                    inner_path, "saved", f"it lies more than {limits.DEPTH} folders deep"
+                    inner_path, "saved", f"it lies more than {limits.DEPTH} folders deep{_REMEDY}"
                 )
             with unless_gone(inner_path), entering(folder, name) as inner:
                 folders[name] = self.survey(inner, inner_path, rules, remembered.get(os.fsencode(name)))
@@ -95,9 +97,9 @@ class Surveyor:
     def count_file(self, path: str, size: int, *, counted: int = 0) -> None:
         self._bytes += size - counted
         if size > limits.FILE_BYTES:
-            raise CheckpointError.at(path, "saved", f"it has more than {limits.FILE_BYTES:,} bytes")
+            raise CheckpointError.at(path, "saved", f"it has more than {limits.FILE_BYTES:,} bytes{_REMEDY}")
         if self._bytes > limits.TOTAL_BYTES:
-            cause = f"with it the workspace has more than {limits.TOTAL_BYTES:,} bytes"
+            cause = f"with it the workspace has more than {limits.TOTAL_BYTES:,} bytes{_REMEDY}"
             raise CheckpointError.at(path, "saved", cause)
 
     def _count_sizes(self, path: str, names: list[str], stamps: list[Stamp]) -> None:
@@ -112,7 +114,7 @@ class Surveyor:
     def _count_entries(self, path: str, count: int) -> None:
         self._entries += count
         if self._entries > limits.ENTRIES:
-            cause = f"a checkpoint holds at most {limits.ENTRIES:,} files and folders"
+            cause = f"a checkpoint holds at most {limits.ENTRIES:,} files and folders{_REMEDY}"
             raise CheckpointError.at(path, "saved", cause)
 
     def _skipped(

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from functools import partial
+from pathlib import Path
 from uuid import UUID
 
 from turnkeep.domain.errors import ConflictError, TooManyError, UnavailableError
@@ -27,7 +28,7 @@ class Terminals:
         self._limits = limits
         self._open_workspace = open_workspace
         self._extra_mounts = extra_mounts
-        self._open: dict[UUID, tuple[Caller, Terminal]] = {}
+        self._open: dict[UUID, tuple[Caller, Terminal, Path]] = {}
         self._closed = False
 
     async def check(self, caller: Caller, session_id: UUID) -> None:
@@ -47,26 +48,31 @@ class Terminals:
         if session_id in self._open:
             return self._open[session_id][1], True
         most = self._limits.terminals_per_user
-        if sum(owner.user_pk == caller.user_pk for owner, _ in self._open.values()) >= most:
+        if sum(owner.user_pk == caller.user_pk for owner, *_ in self._open.values()) >= most:
             raise TooManyError("too_many_terminals", f"You may have {most} terminals. Exit one first.")
 
         program = partial(Program, workspace, None, mounts=mounts, may_write=full is None)
         terminal = Terminal(isolation, program, self._limits.terminal_idle_seconds)
         if full:
             terminal.announce(f"{full} After that, open a new terminal.")
-        self._open[session_id] = caller, terminal
+        self._open[session_id] = caller, terminal, workspace.root
         terminal.life.add_done_callback(lambda _: self._open.pop(session_id))
         return terminal, False
 
     async def end(self, session_id: UUID) -> None:
         if session_id in self._open:
-            _, terminal = self._open[session_id]
+            terminal = self._open[session_id][1]
             await terminal.end(Ending("terminal_closed", "The session's terminal was closed."))
+
+    async def end_in(self, caller: Caller, folder: Path) -> None:
+        for session_id, (owner, _, root) in list(self._open.items()):
+            if (owner.user_pk, root) == (caller.user_pk, folder):
+                await self.end(session_id)
 
     async def close(self) -> None:
         self._closed = True
         ending = Ending("shutting_down", "The server is shutting down.")
-        await asyncio.gather(*(terminal.end(ending) for _, terminal in self._open.values()))
+        await asyncio.gather(*(terminal.end(ending) for _, terminal, _ in self._open.values()))
 
     def _real_isolation(self) -> Isolation:
         if isinstance(self._isolation, Unavailable):
