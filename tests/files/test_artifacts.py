@@ -39,6 +39,16 @@ def test_each_turn_makes_one_version_at_an_address_that_never_shifts(server, cli
     assert str(server.data_dir) not in server.http.get("/artifacts").text
 
 
+def test_names_that_are_not_utf_8_stay_apart(client, session, run):
+    run(
+        client,
+        session,
+        r"mkdir output; echo a > output/$(printf 'caf\351'); echo b > output/$(printf 'caf\350')",
+    )
+    found = {each.path: client.download_artifact(each.id) for each in client.list_artifacts().items}
+    assert found == {r"caf\xe9": b"a\n", r"caf\xe8": b"b\n"}
+
+
 def test_one_version_or_all_are_deleted_and_no_number_is_used_again(server, client, session, run):
     for text in "ab":
         run(client, session, f"mkdir -p output; echo {text} > output/notes")

@@ -1,12 +1,12 @@
 """Checkpoints around a tool: the files before it ran and after, and the artifacts that it left."""
 
+import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
 
 from turnkeep.domain.artifacts import OUTPUT_FOLDER
-from turnkeep.domain.text import storable
 from turnkeep.domain.workspaces import Workspace
 from turnkeep.engine.files import Recorder
 from turnkeep.sandbox.checkpoints import Change
@@ -133,4 +133,6 @@ def close(journal: Journal, step: files.Step, outcome: Outcome) -> None:
 
 
 def _name(change: Change) -> str:
-    return storable(change.path.removeprefix(OUTPUT_FOLDER).removeprefix("/"))
+    """Bytes that are not UTF-8 are spelled out, so that two files never share a name."""
+    path = change.path.removeprefix(OUTPUT_FOLDER).removeprefix("/")
+    return os.fsencode(path).decode(errors="backslashreplace")
