@@ -8,8 +8,9 @@ import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import Future
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
 from pydantic import SecretStr
@@ -18,7 +19,7 @@ from turnkeep.cli.terminal import mention_small_model, note, show_logs
 from turnkeep.client import Client
 from turnkeep.domain.errors import AlreadyServedError, SetupError
 from turnkeep.folder import DataFolder
-from turnkeep.settings import Settings
+from turnkeep.settings import Settings, load_settings
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +78,11 @@ def connect(settings: Settings, *, uses_model: bool = True) -> Iterator[Client]:
             leave_cleanly_on_signals()
         with Client(address.url, address.key) as client:
             yield client
+
+
+def connect_to_manage(config: Path | None, data_dir: Path | None) -> AbstractContextManager[Client]:
+    """For a command that calls no model."""
+    return connect(load_settings(config, data_dir=data_dir), uses_model=False)
 
 
 def leave_cleanly_on_signals() -> None:

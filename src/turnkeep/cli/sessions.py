@@ -3,7 +3,6 @@
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
@@ -12,14 +11,13 @@ import typer
 from pydantic import TypeAdapter
 
 from turnkeep.cli import options
-from turnkeep.cli.connection import connect
+from turnkeep.cli.connection import connect_to_manage
 from turnkeep.cli.terminal import complain, counted, harmless, note
 from turnkeep.client import ApiError, Client
 from turnkeep.domain.errors import InvalidError, NotFoundError
 from turnkeep.domain.sessions import ListedSession, Session
 from turnkeep.domain.shapes import MAX_PAGE_SIZE, Page
 from turnkeep.domain.text import shorten
-from turnkeep.settings import load_settings
 
 Id = Annotated[str, typer.Argument(metavar="ID", help="The session's id, or its first characters.")]
 Format = Literal["markdown", "json"]
@@ -40,7 +38,7 @@ def list_(
 ) -> None:
     """List sessions: pinned ones first, and then the most recently used."""
     folder = str(Path.cwd()) if here else None
-    with _connect(config, data_dir) as client:
+    with connect_to_manage(config, data_dir) as client:
         read = partial(client.list_sessions, keyword=keyword, source=source, agent=agent, folder=folder)
         sessions, total = _all_pages(read, limit)
 
@@ -67,7 +65,7 @@ def show(
     from turnkeep.cli.listings import print_history
     from turnkeep.domain.archive import Archive
 
-    with _connect(config, data_dir) as client:
+    with connect_to_manage(config, data_dir) as client:
         session = _find(client, session_id)
         archive = Archive.model_validate_json(client.export_session(session.id))
     print_history(session, archive, last)
@@ -87,7 +85,7 @@ def delete(
     if everything and not yes and not sys.stdin.isatty():
         raise InvalidError("invalid_request", "Deleting every session cannot be undone. Add --yes to do it.")
 
-    with _connect(config, data_dir) as client:
+    with connect_to_manage(config, data_dir) as client:
         deleted = _delete_named(client, ids) if ids else _delete_all(client, ask=not yes)
     note(f"Deleted {counted(deleted, 'session')}.")
 
@@ -107,7 +105,7 @@ def export(
 ) -> None:
     """Write a session out: as Markdown to read, or as JSON that holds everything and can be imported."""
     form = form or ("json" if output and output.suffix.lower() == ".json" else "markdown")
-    with _connect(config, data_dir) as client:
+    with connect_to_manage(config, data_dir) as client:
         text = client.export_session(_find(client, session_id).id, form)
 
     if output:
@@ -130,7 +128,7 @@ def import_(
 ) -> None:
     """Import Turnkeep's JSON exports and termcode's session files. The same file twice makes one session."""
     failures = 0
-    with _connect(config, data_dir) as client:
+    with connect_to_manage(config, data_dir) as client:
         for path in _files(paths):
             try:
                 session = client.import_session(_read(path))
@@ -145,10 +143,6 @@ def import_(
     if failures:
         complain(f"{counted(failures, 'file')} could not be imported.")
         raise typer.Exit(1)
-
-
-def _connect(config: Path | None, data_dir: Path | None) -> AbstractContextManager[Client]:
-    return connect(load_settings(config, data_dir=data_dir), uses_model=False)
 
 
 def _find(client: Client, prefix: str) -> Session:

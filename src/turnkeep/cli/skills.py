@@ -4,7 +4,6 @@ import io
 import sys
 import zipfile
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager
 from itertools import islice
 from pathlib import Path
 from typing import Annotated
@@ -12,9 +11,8 @@ from typing import Annotated
 import typer
 
 from turnkeep.cli import options
-from turnkeep.cli.connection import connect
+from turnkeep.cli.connection import connect_to_manage
 from turnkeep.cli.terminal import counted, harmless, note
-from turnkeep.client import Client
 from turnkeep.domain.errors import InvalidError
 from turnkeep.domain.skills import (
     MANIFEST,
@@ -28,7 +26,6 @@ from turnkeep.domain.skills import (
     is_left_out,
 )
 from turnkeep.domain.text import shorten
-from turnkeep.settings import load_settings
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The skill's name.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
@@ -48,7 +45,7 @@ def install(
 ) -> None:
     """Show what a skill holds and replaces, and install it once that is confirmed."""
     archive = _archive(path)
-    with _connect(config, data_dir) as client:
+    with connect_to_manage(config, data_dir) as client:
         preview = client.preview_skill(archive)
         _print(*_preview_lines(preview))
         old = preview.replaces
@@ -63,7 +60,7 @@ def install(
 @app.command("list")
 def list_(data_dir: options.DataDir = None, config: options.Config = None) -> None:
     """List your skills."""
-    with _connect(config, data_dir) as client:
+    with connect_to_manage(config, data_dir) as client:
         skills = client.list_skills(limit=MAX_SKILLS).items
     if not skills:
         note("There are no skills. Add one with: turnkeep skills install PATH")
@@ -79,7 +76,7 @@ def list_(data_dir: options.DataDir = None, config: options.Config = None) -> No
 @app.command()
 def show(name: Name, data_dir: options.DataDir = None, config: options.Config = None) -> None:
     """Print a skill's versions, files and instructions."""
-    with _connect(config, data_dir) as client:
+    with connect_to_manage(config, data_dir) as client:
         skill = client.get_skill(name)
 
     versions = [
@@ -92,14 +89,14 @@ def show(name: Name, data_dir: options.DataDir = None, config: options.Config = 
 @app.command()
 def enable(name: Name, data_dir: options.DataDir = None, config: options.Config = None) -> None:
     """Let agents use a skill again."""
-    with _connect(config, data_dir) as client:
+    with connect_to_manage(config, data_dir) as client:
         note(f"Enabled {client.update_skill(name, enabled=True).name}.")
 
 
 @app.command()
 def disable(name: Name, data_dir: options.DataDir = None, config: options.Config = None) -> None:
     """Keep a skill, but hide it from agents."""
-    with _connect(config, data_dir) as client:
+    with connect_to_manage(config, data_dir) as client:
         note(f"Disabled {client.update_skill(name, enabled=False).name}.")
 
 
@@ -113,7 +110,7 @@ def rollback(
     config: options.Config = None,
 ) -> None:
     """Go back to the version before the one in use."""
-    with _connect(config, data_dir) as client:
+    with connect_to_manage(config, data_dir) as client:
         note(f"Now using {_state(client.roll_back_skill(name, to))}.")
 
 
@@ -122,15 +119,11 @@ def remove(
     name: Name, yes: Yes = False, data_dir: options.DataDir = None, config: options.Config = None
 ) -> None:
     """Remove a skill with all its versions."""
-    with _connect(config, data_dir) as client:
+    with connect_to_manage(config, data_dir) as client:
         skill = client.get_skill(name)
         _confirm(f"Remove {skill.name} with its {counted(len(skill.versions), 'version')}?", given=yes)
         client.delete_skill(name)
     note(f"Removed {name}.")
-
-
-def _connect(config: Path | None, data_dir: Path | None) -> AbstractContextManager[Client]:
-    return connect(load_settings(config, data_dir=data_dir), uses_model=False)
 
 
 def _confirm(question: str, *, given: bool) -> None:

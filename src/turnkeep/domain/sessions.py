@@ -14,6 +14,7 @@ from turnkeep.domain.shapes import MAX_PAGE_SIZE, Cleaned, Input, Name, Names, S
 from turnkeep.domain.turns import Status
 
 MAX_TITLE_CHARACTERS = 500
+AUTOMATIC_TITLE_CHARACTERS = 60
 MAX_CONTEXT_BYTES = 16_000
 
 Title = Annotated[str, StringConstraints(max_length=MAX_TITLE_CHARACTERS), Cleaned]

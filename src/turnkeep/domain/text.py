@@ -25,6 +25,11 @@ def storable_json(value: Any) -> Any:
     return [storable_json(each) for each in value] if isinstance(value, list) else value
 
 
+def as_text(value: object) -> str:
+    """A text as it is, nothing for null, and any other value as JSON."""
+    return "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
 def decode(data: bytes) -> str:
     """Read UTF-8, or the UTF-16 that Windows writes. Anything else raises `UnicodeDecodeError`.
 

@@ -9,6 +9,7 @@ from turnkeep.domain import clock
 from turnkeep.domain.errors import ConflictError
 from turnkeep.domain.gates import GateKind
 from turnkeep.domain.identity import Caller
+from turnkeep.domain.sessions import AUTOMATIC_TITLE_CHARACTERS
 from turnkeep.domain.text import shorten
 from turnkeep.domain.turns import Delivery, Turn
 from turnkeep.engine import branches, lifecycle, queue, typed
@@ -21,8 +22,6 @@ from turnkeep.store.journal import Journal
 from turnkeep.store.receipts import Idempotency
 from turnkeep.store.transaction import Transaction
 from turnkeep.store.turns import TurnRecord
-
-_TITLE_CHARACTERS = 60
 
 
 @dataclass(frozen=True, slots=True)
@@ -147,7 +146,7 @@ def admit_turn(journal: Journal, submission: Submission, mover: Mover | None = N
 
     if session.title is None:
         sessions.change(
-            transaction, session, title=shorten(prompt, _TITLE_CHARACTERS), title_state="provisional"
+            transaction, session, title=shorten(prompt, AUTOMATIC_TITLE_CHARACTERS), title_state="provisional"
         )
         journal.record_session()
     return Accepted(views.turn_view(session, turn), after)

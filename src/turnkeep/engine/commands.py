@@ -153,9 +153,7 @@ class _Run:
         return Outcome(text="Cleared. /redo brings the history back.", session=session)
 
     async def new(self, title: str | None = None) -> Outcome:
-        kept = self._current.model_dump(include=_KEPT_BY_NEW) if self._current else {}
-        session = await self._services.sessions.create(self._caller, NewSession(title=title, **kept))
-        return Outcome(text="Started a new session.", session=session)
+        return Outcome(text="Started a new session.", session=await self._create(title=title))
 
     async def project(self, folder: str | None = None) -> Outcome:
         folder = folder or self._session.folder
@@ -164,10 +162,7 @@ class _Run:
         if self._caller.role == "operator":
             folder = await self._services.files.approve(self._caller, folder)
 
-        kept = self._current.model_dump(include=_KEPT_BY_NEW) if self._current else {}
-        session = await self._services.sessions.create(
-            self._caller, NewSession(**kept | {"project_dir": folder})
-        )
+        session = await self._create(project_dir=folder)
         return Outcome(
             text=f"Started a new session in {folder}. Each change there asks first.", session=session
         )
@@ -269,6 +264,10 @@ class _Run:
 
     async def quit(self) -> Outcome:
         return Outcome(text="The session is kept, and the server goes on.", action="quit")
+
+    async def _create(self, **changes: str | None) -> Session:
+        kept = self._current.model_dump(include=_KEPT_BY_NEW) if self._current else {}
+        return await self._services.sessions.create(self._caller, NewSession(**kept | changes))
 
     async def _last_turn(self) -> Turn:
         latest = await self._services.turns.latest(*self._here, 1)

@@ -1,7 +1,6 @@
 """Answering gates: by their own route, by an OAuth redirect, and by the clock."""
 
 import asyncio
-import json
 from collections.abc import Callable
 from contextlib import suppress
 from uuid import UUID
@@ -12,7 +11,7 @@ from turnkeep.domain.errors import ConflictError, ForbiddenError, InvalidError, 
 from turnkeep.domain.gates import DIRECT_ORIGINS, Gate, GateAnswer
 from turnkeep.domain.identity import Caller
 from turnkeep.domain.shapes import Page
-from turnkeep.domain.text import storable
+from turnkeep.domain.text import as_text, storable
 from turnkeep.engine import gating
 from turnkeep.engine.hooks import Hooks, Subject
 from turnkeep.store import gates, sessions
@@ -76,7 +75,7 @@ class Gates:
         """An answer and a reason are a person's words for the model, as a prompt is."""
         if gate.kind == "credential" or (gate.kind != "question" and given.decision != "deny"):
             return given
-        text = await self._database.read(self._vault.conceal, caller.user_pk, _as_text(given.value))
+        text = await self._database.read(self._vault.conceal, caller.user_pk, storable(as_text(given.value)))
         passed = await self._hooks.run("prompt", Subject(caller.user_pk, gate.session_id, gate.turn_id), text)
         return given.model_copy(update={"value": passed})
 
@@ -103,7 +102,7 @@ def resolve(
             "unknown_origin", "A gate is answered directly, or from the chat where its session began."
         )
 
-    text = _as_text(given.value)
+    text = storable(as_text(given.value))
 
     def mask(text: str) -> str:
         return vault.mask(vault.values(transaction, caller.user_pk).values())(text)
@@ -131,12 +130,6 @@ def resolve(
             sessions.change(transaction, session, late_secret=None)
         return gating.close(journal, gate, "answered")
     return gating.close(journal, gate, "answered", ("ok", "null" if given.value is None else mask(text)))
-
-
-def _as_text(value: object) -> str:
-    return storable(
-        "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    )
 
 
 def _page(

@@ -19,6 +19,7 @@ from typing import BinaryIO, Literal
 
 from turnkeep.domain.text import storable
 from turnkeep.domain.workspaces import Workspace, is_private
+from turnkeep.sandbox.checkpoints.descriptors import status_of
 
 MOUNT_POINT = "/workspace"
 FOLDER_FLAGS = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
@@ -87,7 +88,7 @@ def list_folder(workspace: Workspace, path: str) -> list[Item]:
 def write_file(workspace: Workspace, path: str, content: bytes) -> None:
     """Replace a file all at once, keeping its mode, or make it along with its folders."""
     with _located(workspace, path, writing=True) as (folder, name, _):
-        before = _status(folder, name)
+        before = status_of(folder, name)
         if before:
             _require_file(before, path)
 
@@ -201,13 +202,6 @@ def _enter(stack: ExitStack, parent: int, name: str) -> int:
     folder = os.open(name, FOLDER_FLAGS, dir_fd=parent)
     stack.callback(os.close, folder)
     return folder
-
-
-def _status(folder: int, name: str) -> os.stat_result | None:
-    try:
-        return os.stat(name, dir_fd=folder, follow_symlinks=False)
-    except FileNotFoundError:
-        return None
 
 
 def _item(name: str, status: os.stat_result) -> Item:

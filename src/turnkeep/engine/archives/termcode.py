@@ -1,6 +1,5 @@
 """Reads termcode's session files."""
 
-import json
 from collections import deque
 from itertools import count
 from typing import Annotated, Any, Literal
@@ -8,13 +7,12 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, JsonValue
 
 from turnkeep.domain.archive import Archive, Text, Time
-from turnkeep.domain.sessions import MAX_TITLE_CHARACTERS
-from turnkeep.domain.text import shorten
+from turnkeep.domain.sessions import AUTOMATIC_TITLE_CHARACTERS, MAX_TITLE_CHARACTERS
+from turnkeep.domain.text import as_text, shorten
 
 Json = dict[str, Any]
 
 _NO_PROMPT = "(No prompt was recorded.)"
-_TITLE_CHARACTERS = 60
 
 # Go writes a time that was never set as the first day of the year 1.
 _ZeroIsNone = BeforeValidator(lambda value: None if str(value).startswith("0001-01-01") else value)
@@ -52,7 +50,7 @@ class TermcodeSession(BaseModel):
 
         listed = turns.finish()
         given = (self.title or "").strip()[:MAX_TITLE_CHARACTERS]
-        first_words = shorten(listed[0]["prompt"], _TITLE_CHARACTERS) if listed else None
+        first_words = shorten(listed[0]["prompt"], AUTOMATIC_TITLE_CHARACTERS) if listed else None
         session = {
             "title": given or first_words,
             "title_state": "given" if given else first_words and "provisional",
@@ -135,11 +133,7 @@ class _Turns:
         return bool(self._asked) and known >= {text, *(call["result"] for call in calls)}
 
     def _call(self, call: _Call) -> Json:
-        result = "\n".join(filter(None, (_as_text(call.result), call.error)))
+        result = "\n".join(filter(None, (as_text(call.result), call.error)))
         status = "error" if call.error else "interrupted" if call.result is None else "ok"
         named = {"id": f"call_{next(self._call_numbers)}", "name": call.name or "unnamed"}
-        return {**named, "arguments": _as_text(call.params) or "{}", "status": status, "result": result}
-
-
-def _as_text(value: JsonValue) -> str:
-    return "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        return {**named, "arguments": as_text(call.params) or "{}", "status": status, "result": result}

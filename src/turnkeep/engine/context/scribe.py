@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from turnkeep.domain.hooks import TextKind
 from turnkeep.domain.messages import AssistantMessage, Message, ToolResult, Usage, UserMessage
+from turnkeep.domain.sessions import AUTOMATIC_TITLE_CHARACTERS
 from turnkeep.domain.text import clip, shorten
 from turnkeep.engine.context.gauge import Gauge, newest_that_fit
 from turnkeep.engine.context.history import Exchange
@@ -29,7 +30,6 @@ _SUGGEST = (
 _MOST_CALLS = 4
 _LONGEST_SUMMARY_TOKENS = 2000
 _BYTES_PER_TOKEN = 3
-_TITLE_CHARACTERS = 60
 _SUGGESTIONS = 3
 
 _LIST_MARK = re.compile(r"^(?:[-*•]|\d+[.)、])\s*")
@@ -63,7 +63,9 @@ class Scribe:
 
     async def title(self, exchanges: Sequence[Exchange]) -> str:
         lines = await self._lines(exchanges, _NAME, "title", budget=400, most_bytes=200)
-        return shorten(_LABEL.sub("", lines[0]).strip(_DECORATION + ".。") or lines[0], _TITLE_CHARACTERS)
+        return shorten(
+            _LABEL.sub("", lines[0]).strip(_DECORATION + ".。") or lines[0], AUTOMATIC_TITLE_CHARACTERS
+        )
 
     async def suggestions(self, exchanges: Sequence[Exchange]) -> list[str]:
         lines = await self._lines(exchanges, _SUGGEST, "suggestions", budget=1500, most_bytes=1000)
