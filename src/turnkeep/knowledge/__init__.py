@@ -1,0 +1,1 @@
+"""Documents made searchable: ingestion, the index, search, attachments and memory."""
