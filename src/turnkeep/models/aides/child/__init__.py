@@ -1,0 +1,1 @@
+"""What runs in a local model's process. The server imports none of it."""
