@@ -1,0 +1,110 @@
+"""Reads Word, PowerPoint, EPUB and Outlook files from xberg's tree. Its Markdown lacks headers and notes."""
+
+import io
+import re
+import zipfile
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from turnkeep.knowledge.reading import tables
+from turnkeep.knowledge.reading.extraction import extract
+from turnkeep.knowledge.reading.parts import Part, check_pages
+
+if TYPE_CHECKING:
+    from xberg import ExtractedDocument
+
+_OPEN_XML = "application/vnd.openxmlformats-officedocument."
+DOCX = (_OPEN_XML + "wordprocessingml.document", "Word document")
+PPTX = (_OPEN_XML + "presentationml.presentation", "PowerPoint presentation")
+XLSX = (_OPEN_XML + "spreadsheetml.sheet", "Excel workbook")
+DOC = ("application/msword", "Word document")
+EPUB = ("application/epub+zip", "EPUB book")
+MSG = ("application/vnd.ms-outlook", "Outlook message")
+
+# What xberg leaves in a slide's text: the marks of bold, and an image's path around its description.
+_SLIDE_MARKUP = re.compile(r"\*\*|!\[([^\[\]]*)\]\([^()]*\)")
+_COMMENT_MARK = re.compile(r"\[cmt:\d+\]")
+
+
+def read_docx(data: bytes) -> Iterator[Part]:
+    blocks = list(_blocks(extract(data, *DOCX)))
+    if not _records_pages(data):
+        yield _joined([text for _, text in blocks])
+        return
+
+    pages: defaultdict[int | None, list[str]] = defaultdict(list)
+    for page, text in blocks:
+        pages[page].append(text)
+    for page, texts in pages.items():
+        yield _joined(texts, page)
+
+
+def read_pptx(data: bytes) -> Iterator[Part]:
+    document = extract(data, *PPTX)
+    slides = document.pages or []
+    check_pages(len(slides))
+
+    texts: defaultdict[int | None, list[str]] = defaultdict(list)
+    for page, text in _blocks(document):
+        bare = _SLIDE_MARKUP.sub(r"\1", text).strip()
+        if bare.strip("- "):
+            texts[page].append(bare)
+    for slide in slides:
+        notes = [f"Notes: {slide.speaker_notes}"] if slide.speaker_notes else []
+        yield _joined(texts.pop(slide.page_number, []) + notes, slide.page_number)
+    yield _joined([text for rest in texts.values() for text in rest])
+
+
+def read_xlsx(data: bytes) -> Iterator[Part]:
+    for sheet in extract(data, *XLSX).pages or []:
+        rows = [tables.row(enumerate(cells)) for table in sheet.tables for cells in table.cells]
+        titles, rows = tables.split_titles([row for row in rows if row])
+        yield _joined(
+            [f"# {sheet.sheet_name}", *titles, tables.table(rows)] if rows else [], sheet.page_number
+        )
+
+
+def read_unpaged(data: bytes, kind: tuple[str, str]) -> Iterator[Part]:
+    yield _joined([text for _, text in _blocks(extract(data, *kind))])
+
+
+def _records_pages(data: bytes) -> bool:
+    """Word notes where each page began when it saved. Breaks that the author put in say nothing of the others."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        name = "word/document.xml"
+        return name in archive.namelist() and b"lastRenderedPageBreak" in archive.read(name)
+
+
+def _joined(texts: list[str], page: int | None = None) -> Part:
+    return Part("\n\n".join(texts), page)
+
+
+def _blocks(document: "ExtractedDocument") -> Iterator[tuple[int | None, str]]:
+    tree = document.document
+    for node in tree.nodes if tree else []:
+        text = _COMMENT_MARK.sub("", _block(msgspec.json.decode(str(node.content))))
+        if text.strip():
+            yield node.page, text
+
+
+def _block(node: dict[str, Any]) -> str:
+    match node:
+        case {"node_type": "heading" | "title", "text": text}:
+            return f"{'#' * min(node.get('level', 1), 6)} {' '.join(text.split())}" if text.strip() else ""
+        case {"node_type": "list_item", "text": text}:
+            return f"- {text}"
+        case {"node_type": "code", "text": text}:
+            return f"```\n{text}\n```"
+        case {"grid": grid}:
+            rows: defaultdict[int, list[tuple[int, str]]] = defaultdict(list)
+            for cell in grid["cells"]:
+                rows[cell["row"]].append((cell["col"], cell["content"]))
+            return tables.table([tables.row(cells) for cells in rows.values()])
+        case {"term": term, "definition": definition}:
+            return f"{term}: {definition}"
+        case {"entries": entries}:
+            return "\n".join(f"{entry['key']}: {entry['value']}" for entry in entries)
+    return next((str(node[key]) for key in ("text", "description", "content") if node.get(key)), "")

@@ -1,0 +1,48 @@
+"""Reads the formats that are text already: plain text, HTML and JSON."""
+
+import json
+import re
+from html import unescape
+
+import chardet
+import html_to_markdown
+
+_TERMINAL_COLOUR = re.compile(rb"\x1b\[[0-9;]*[mK]")
+_JSON_ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4}|\\["\\/nrt])+')
+_TITLE = re.compile(r"<title\b[^<>]*>([^<]*)", re.IGNORECASE)
+
+
+def decode(data: bytes) -> str | None:
+    """None if it is not text."""
+    data = _TERMINAL_COLOUR.sub(b"", data)
+    encoding = chardet.detect(
+        data,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        max_bytes=len(data) + 1,
+        prefer_superset=True,
+        compat_names=False,
+        no_match_encoding=None,
+    )["encoding"]
+    return data.decode(encoding, errors="replace") if encoding else None
+
+
+def from_html(html: str) -> str:
+    options = html_to_markdown.ConversionOptions(
+        compact_tables=True,
+        extract_metadata=False,
+        hidden_content="reachable",
+        inline_data_media="alt_text_only",
+        # Its guess at what is mere navigation drops real text too.
+        preprocessing=html_to_markdown.PreprocessingOptions(enabled=False),
+        strip_tags=["b", "strong", "i", "em"],
+    )
+    text = html_to_markdown.convert(html, options).content or ""
+
+    found = _TITLE.search(html)
+    title = " ".join(unescape(found[1]).split()) if found else ""
+    return text if title in text else f"# {title}\n\n{text}"
+
+
+def from_json(text: str) -> str:
+    """The text with its escapes as characters. It is not parsed, so numbers, repeated keys and comments stay."""
+    return _JSON_ESCAPES.sub(lambda escapes: json.loads(f'"{escapes[0]}"'), text)

@@ -1,0 +1,116 @@
+"""Reads Excel workbooks. xberg is quicker, but gives 0.256 for 25.6% and 123 for the postcode 00123."""
+
+import io
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import openpyxl  # type: ignore[import-untyped]
+import xlrd  # type: ignore[import-untyped]
+from openpyxl.styles import numbers  # type: ignore[import-untyped]
+from openpyxl.utils import datetime as dates  # type: ignore[import-untyped]
+
+from turnkeep.knowledge.reading import office, tables
+from turnkeep.knowledge.reading.cells import shown
+from turnkeep.knowledge.reading.parts import Part, check_pages, damaged, password_protected
+from turnkeep.workers import WorkerError
+
+# A worker must show progress, so a huge sheet comes in several parts.
+_CELLS_PER_PART = 500_000
+_LAST_DAY = 2_950_000
+
+
+def read_xlsx(data: bytes) -> Iterator[Part]:
+
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
+        except Exception:
+            book = None
+    if book is None or not book.worksheets:
+        # openpyxl knows neither Strict Open XML nor the loose styles that some exporters write.
+        yield from office.read_xlsx(data)
+        return
+
+    check_pages(len(book.sheetnames))
+    with _refusing():
+        for sheet in book.worksheets:
+            yield from _parts(sheet.title, book.sheetnames.index(sheet.title) + 1, _xlsx_rows(sheet))
+
+
+def read_xls(data: bytes) -> Iterator[Part]:
+
+    with _refusing():
+        book = xlrd.open_workbook(
+            file_contents=data, formatting_info=True, ragged_rows=True, logfile=io.StringIO()
+        )
+        for number, sheet in enumerate(book.sheets(), 1):
+            rows = (tables.row(enumerate(_xls_text(book, cell) for cell in cells)) for cells in sheet)
+            yield from _parts(sheet.name, number, rows)
+
+
+@contextmanager
+def _refusing() -> Iterator[None]:
+    """Neither library has one kind of error for a bad file."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except (WorkerError, MemoryError):
+        raise
+    except Exception as error:
+        raise (password_protected() if "is encrypted" in str(error) else damaged("Excel workbook")) from None
+
+
+def _xlsx_rows(sheet: Any) -> Iterator[tables.Row]:
+    # Exporters state a wrong size, and what lies outside it would be lost.
+    sheet.reset_dimensions()
+    for cells in sheet.iter_rows():
+        filled = (cell for cell in cells if cell.value is not None)
+        yield tables.row((cell.column, shown(cell.value, cell.number_format or "")) for cell in filled)
+
+
+def _xls_text(book: Any, cell: Any) -> str:
+
+    if cell.ctype == xlrd.XL_CELL_BOOLEAN:
+        return shown(bool(cell.value), "")
+    if cell.ctype == xlrd.XL_CELL_ERROR:
+        return str(xlrd.error_text_from_code.get(cell.value, ""))
+    if isinstance(cell.value, str):
+        return cell.value
+
+    key = book.xf_list[cell.xf_index].format_key
+    number_format = getattr(book.format_map.get(key), "format_str", None) or numbers.BUILTIN_FORMATS.get(
+        key, ""
+    )
+    value = cell.value
+    if cell.ctype == xlrd.XL_CELL_DATE and abs(value) <= _LAST_DAY:
+        epoch = dates.MAC_EPOCH if book.datemode else dates.WINDOWS_EPOCH
+        value = dates.from_excel(value, epoch, timedelta=numbers.is_timedelta_format(number_format))
+    return shown(value, number_format)
+
+
+def _parts(name: str, number: int, rows: Iterable[tables.Row]) -> Iterator[Part]:
+    header: list[tables.Row] = []
+    for batch in _batches(rows):
+        if header:
+            yield Part(tables.table(header + batch), number)
+            continue
+
+        titles, body = tables.split_titles(batch)
+        header = body[:1]
+        yield Part("\n\n".join([f"# {name}", *titles, tables.table(body)]), number)
+    if not header:
+        yield Part("", number)
+
+
+def _batches(rows: Iterable[tables.Row]) -> Iterator[list[tables.Row]]:
+    batch, cells = [], 0
+    for row in filter(None, rows):
+        batch.append(row)
+        cells += len(row)
+        if cells >= _CELLS_PER_PART:
+            yield batch
+            batch, cells = [], 0
+    if batch:
+        yield batch
