@@ -102,7 +102,6 @@ async def test_a_call_with_broken_arguments_does_not_poison_the_history(models, 
         ("max_tokens", "'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead."),
         ("tools", "gemma3:latest does not support tools"),
         ("reasoning_content", "messages.1: property 'reasoning_content' is unsupported"),
-        ("image_url", "messages[3]: unknown variant `image_url`, expected `text`"),
     ],
 )
 async def test_what_a_server_objects_to_is_left_out_from_then_on(models, provider, name, objection):
@@ -115,6 +114,39 @@ async def test_what_a_server_objects_to_is_left_out_from_then_on(models, provide
         heard = await ask(models, *history, tools=[LOOK], reasoning_effort="low", max_output_tokens=9)
         assert heard.text == "Fine."
     assert len(provider.requests) == 3
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        Refuse(400, "messages[3]: unknown variant `image_url`, expected `text`"),
+        Refuse(404, "No endpoints found that support image input"),
+        Refuse(500, "image input is not supported - hint: you may need to provide the mmproj"),
+    ],
+)
+async def test_a_model_that_refuses_an_image_is_known_to_be_blind_from_then_on(models, provider, refusal):
+    model = await models.get(models.default)
+    assert await model.sees()
+
+    provider.script(refusal)
+    assert (await failure(models, PICTURE)).code == "model_blind"
+    assert not await model.sees()
+    assert (await failure(models, PICTURE, reasoning_effort="low")).code == "model_blind"
+    assert len(provider.requests) == 1
+    assert (await ask(models)).text
+
+
+@pytest.mark.parametrize(
+    ("message", "objection"),
+    [
+        (PICTURE, "This model does not support image format bmp"),
+        (UserMessage("hi"), "This model does not support images"),
+    ],
+)
+async def test_other_refusals_do_not_make_a_model_blind(models, provider, message, objection):
+    provider.script(Refuse(400, objection))
+    assert (await failure(models, message)).code == "model_refused"
+    assert await (await models.get(models.default)).sees()
 
 
 async def test_a_server_that_wants_reasoning_on_every_answer_gets_it(models, provider):

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
-from turnkeep.domain.messages import FinishReason, Message, ReasoningEffort, ToolCall, Usage
+from turnkeep.domain.messages import FinishReason, Message, ReasoningEffort, ToolCall, Usage, UserMessage
 
 ModelErrorCode = Literal[
     "model_unauthorized",
@@ -18,6 +18,7 @@ ModelErrorCode = Literal[
     "model_stream_broken",
     "model_refused",
     "model_unusable",
+    "model_blind",
     "context_overflow",
 ]
 
@@ -62,6 +63,10 @@ class Request:
     reasoning_effort: ReasoningEffort | None = None
     max_output_tokens: int | None = None
 
+    @property
+    def has_images(self) -> bool:
+        return any(isinstance(message, UserMessage) and message.images for message in self.messages)
+
 
 @dataclass(frozen=True, slots=True)
 class Reply:
@@ -86,6 +91,9 @@ class Model(Protocol):
 
     async def context_window(self) -> int:
         """How many tokens the request and the reply may hold together."""
+
+    async def sees(self) -> bool:
+        """Whether it takes images, as far as is known. A call that shows otherwise fails with `model_blind`."""
 
     async def count_tokens(self, texts: Sequence[str]) -> list[int]:
         """The size of each text in this model's tokens; an estimate errs high."""

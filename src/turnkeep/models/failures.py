@@ -135,6 +135,12 @@ def broken(endpoint: Endpoint, what: str = "ended before the answer did") -> Mod
     return ModelError("model_stream_broken", f"The reply from {endpoint.address} {what}.")
 
 
+def blind(model: str) -> ModelError:
+    return ModelError(
+        "model_blind", f"{model} cannot see images. Send text alone, or use a model with vision."
+    )
+
+
 def _advice(complaint: Complaint, endpoint: Endpoint, model: str) -> str:
     who = endpoint.label
     match complaint.code:

@@ -8,7 +8,7 @@ import asyncio
 import string
 from collections.abc import Iterable, Sequence
 
-from turnkeep.domain.messages import UserMessage, sent_text
+from turnkeep.domain.messages import sent_text
 from turnkeep.models.contract import Request
 
 _PARTS = 32
@@ -82,9 +82,7 @@ async def undercount(request: Request, reported: int) -> float | None:
 
     It is never below 1. Some providers leave cached tokens out of their count, so a low one proves nothing.
     """
-    if reported < _TELLING_TOKENS or any(
-        isinstance(each, UserMessage) and each.images for each in request.messages
-    ):
+    if reported < _TELLING_TOKENS or request.has_images:
         return None
     texts = [request.instructions, *(tool.text for tool in request.tools), *map(sent_text, request.messages)]
     return min(max(reported / max(sum(await estimate_tokens(texts)), 1), 1), _LARGEST_UNDERCOUNT)

@@ -59,12 +59,12 @@ async def test_cancelling_frees_the_model_from_a_call_that_would_outlast_the_tes
         assert (await answer(model, "hi", max_output_tokens=5)).text
 
 
-async def test_an_image_is_refused_but_does_not_end_the_conversation(model):
-    with pytest.raises(ModelError, match="cannot see images") as raised:
-        await answer(model, PICTURE)
-    assert not raised.value.retryable
-
-    assert (await answer(model, PICTURE, AssistantMessage("A cat."), "hi", max_output_tokens=5)).text
+async def test_an_image_is_refused_wherever_it_stands(model):
+    assert not await model.sees()
+    for messages in ([PICTURE], [PICTURE, AssistantMessage("A cat."), "hi"]):
+        with pytest.raises(ModelError, match="cannot see images") as raised:
+            await answer(model, *messages)
+        assert (raised.value.code, raised.value.retryable) == ("model_blind", False)
 
 
 async def test_llama_cpp_is_closed_to_other_accounts_and_web_pages(model, tiny):

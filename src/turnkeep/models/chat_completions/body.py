@@ -20,7 +20,6 @@ Quirk = Literal[
     "always_reasoning_back",
     "max_completion_tokens",
     "no_tools",
-    "no_images",
 ]
 
 # Servers do not say what they take, but most name what they refuse. The first match is tried first.
@@ -31,14 +30,15 @@ _SIGNS: dict[Quirk, str] = {
     "no_reasoning_effort": r"reasoning[ _.]effort|not support thinking|think value|reasoning is mandatory",
     "no_reasoning_back": r"reasoning_content|reasoning_details|\breasoning\b",
     "no_tools": r"not support tools|support tool use|tool choice requires|tools param requires",
-    "no_images": r"not support (image|vision)|support image input|image(_url| input) is (only|not) supported"
-    r"|unknown variant .image_url|not a multimodal model",
 }
+_BLINDNESS = (
+    r"not support (image(?!s? (format|type|size|url))|vision)|support image input"
+    r"|image(_url| input) is (only|not) supported|unknown variant .image_url|not a multimodal model"
+)
 _USUAL: dict[Dialect, frozenset[Quirk]] = {
     "openai": frozenset({"max_completion_tokens", "no_reasoning_back"}),
     "deepseek": frozenset({"always_reasoning_back"}),
 }
-_UNSEEN_IMAGE = "\n\n[An image was attached here, but this model cannot see images.]"
 
 Json = dict[str, Any]
 
@@ -51,6 +51,10 @@ def suspected_quirks(complaint: Complaint) -> list[Quirk]:
     if complaint.code in ("context_overflow", "model_rate_limited", "model_out_of_credit"):
         return []
     return [quirk for quirk, sign in _SIGNS.items() if re.search(sign, complaint.wording, re.IGNORECASE)]
+
+
+def objects_to_images(complaint: Complaint) -> bool:
+    return re.search(_BLINDNESS, complaint.wording, re.IGNORECASE) is not None
 
 
 def write_body(request: Request, endpoint: Endpoint, model: str, quirks: frozenset[Quirk]) -> bytes:
@@ -100,7 +104,7 @@ def _messages(request: Request, source: str, quirks: frozenset[Quirk]) -> list[J
     for message in request.messages:
         match message:
             case UserMessage():
-                messages.append({"role": "user", "content": _user_content(message, quirks)})
+                messages.append({"role": "user", "content": _user_content(message)})
             case AssistantMessage():
                 messages.append(_assistant(message, source, quirks))
             case ToolResult():
@@ -108,11 +112,9 @@ def _messages(request: Request, source: str, quirks: frozenset[Quirk]) -> list[J
     return messages
 
 
-def _user_content(message: UserMessage, quirks: frozenset[Quirk]) -> str | list[Json]:
+def _user_content(message: UserMessage) -> str | list[Json]:
     if not message.images:
         return message.text
-    if "no_images" in quirks:
-        return message.text + _UNSEEN_IMAGE
 
     parts: list[Json] = [{"type": "text", "text": message.text}] if message.text else []
     for image in message.images:

@@ -6,15 +6,21 @@ from collections.abc import Sequence
 
 import aiohttp
 
-from turnkeep.domain.messages import ReasoningEffort, UserMessage
+from turnkeep.domain.messages import ReasoningEffort
 from turnkeep.models.chat_completions.answer import Answer, ReportedError
-from turnkeep.models.chat_completions.body import Quirk, suspected_quirks, usual_quirks, write_body
+from turnkeep.models.chat_completions.body import (
+    Quirk,
+    objects_to_images,
+    suspected_quirks,
+    usual_quirks,
+    write_body,
+)
 from turnkeep.models.chat_completions.chunks import ChunkReader, GarbledError
 from turnkeep.models.chat_completions.state import source_of
 from turnkeep.models.connection import Connection, read_body
 from turnkeep.models.contract import Listener, ModelError, Reply, Request
 from turnkeep.models.endpoint import Endpoint
-from turnkeep.models.failures import Complaint, broken, explain, unreachable
+from turnkeep.models.failures import Complaint, blind, broken, explain, unreachable
 from turnkeep.models.tokens import estimate_tokens
 from turnkeep.models.windows import Window
 
@@ -46,6 +52,7 @@ class ChatCompletions:
         # By effort, since a model that refuses one effort may take another.
         self._quirks: dict[ReasoningEffort | None, frozenset[Quirk]] = {}
         self._gives_finish_reasons = endpoint.dialect != "compatible"
+        self._sees = True
 
     async def prepare(self) -> None:
         """Nothing is needed: the first call connects."""
@@ -53,10 +60,15 @@ class ChatCompletions:
     async def context_window(self) -> int:
         return await self._window.size()
 
+    async def sees(self) -> bool:
+        return self._sees
+
     async def count_tokens(self, texts: Sequence[str]) -> list[int]:
         return await estimate_tokens(texts)
 
     async def complete(self, request: Request, listener: Listener) -> Reply:
+        if request.has_images and not self._sees:
+            raise blind(self._name)
         try:
             return await self._negotiate(request, listener)
         except ModelError as error:
@@ -74,6 +86,9 @@ class ChatCompletions:
         quirks, body = known, await self._write(request, known)
 
         while isinstance(outcome := await self._exchange(body, request, listener), Complaint):
+            if request.has_images and objects_to_images(outcome):
+                self._sees = False
+                raise blind(self._name)
             for quirk in suspected_quirks(outcome):
                 if (other := await self._write(request, quirks | {quirk})) != body:
                     quirks, body = quirks | {quirk}, other
@@ -87,7 +102,7 @@ class ChatCompletions:
         return outcome
 
     async def _write(self, request: Request, quirks: frozenset[Quirk]) -> bytes:
-        if any(isinstance(message, UserMessage) and message.images for message in request.messages):
+        if request.has_images:
             return await asyncio.to_thread(write_body, request, self._endpoint, self._name, quirks)
         return write_body(request, self._endpoint, self._name, quirks)
 

@@ -9,8 +9,9 @@ from turnkeep.models.chat_completions import ChatCompletions
 from turnkeep.models.connection import Connection
 from turnkeep.models.contract import Listener, ModelError, Reply, Request
 from turnkeep.models.endpoint import Endpoint
+from turnkeep.models.failures import blind
 from turnkeep.models.local.connection import WatchedConnection
-from turnkeep.models.local.prompts import Escaper, refuse_images
+from turnkeep.models.local.prompts import Escaper
 from turnkeep.models.local.reports import Order
 from turnkeep.models.local.worker import Worker
 from turnkeep.models.shared import Shared
@@ -39,6 +40,9 @@ class LocalModel:
     async def context_window(self) -> int:
         return (await self._loaded()).context_window
 
+    async def sees(self) -> bool:
+        return False
+
     async def count_tokens(self, texts: Sequence[str]) -> list[int]:
         loaded = await self._loaded()
         escaped = await asyncio.to_thread(list, map(loaded.escaper.text, texts))
@@ -50,7 +54,8 @@ class LocalModel:
             await connection.close()
 
     async def complete(self, request: Request, listener: Listener) -> Reply:
-        refuse_images(request, self._name)
+        if request.has_images:
+            raise blind(f"local:{self._name}")
         loaded = await self._loaded()
         escaped = await asyncio.to_thread(loaded.escaper.request, request)
 

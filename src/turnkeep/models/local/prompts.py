@@ -1,25 +1,15 @@
-"""Makes a request fit for llama.cpp: text that stays text, and no images."""
+"""Makes a request fit for llama.cpp: text that stays text."""
 
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from turnkeep.domain.messages import AssistantMessage, Message, ToolCall, UserMessage
+from turnkeep.domain.messages import AssistantMessage, Message, ToolCall
 from turnkeep.domain.text import storable
-from turnkeep.models.contract import ModelError, Request
+from turnkeep.models.contract import Request
 
 _ZERO_WIDTH_SPACE = "\u200b"
-_UNSEEN_IMAGE = "[An image was attached here, which you cannot see.]"
-
-
-def refuse_images(request: Request, model: str) -> None:
-    """Only the latest message is refused. An image further back must not end the conversation for good."""
-    latest = request.messages[-1] if request.messages else None
-    if isinstance(latest, UserMessage) and latest.images:
-        raise ModelError(
-            "model_refused", f"local:{model} cannot see images. Send text alone, or use a model with vision."
-        )
 
 
 class Escaper:
@@ -55,8 +45,6 @@ class Escaper:
 
     def _message(self, message: Message) -> Message:
         text = self.text(message.text)
-        if isinstance(message, UserMessage):
-            return UserMessage("\n".join([text, *(_UNSEEN_IMAGE for _ in message.images)]))
         if isinstance(message, AssistantMessage):
             calls = tuple(map(self._call, message.tool_calls))
             return replace(message, text=text, reasoning=self.text(message.reasoning), tool_calls=calls)

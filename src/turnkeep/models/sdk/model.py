@@ -52,6 +52,9 @@ class SdkModel:
     async def context_window(self) -> int:
         return await self._window.size()
 
+    async def sees(self) -> bool:
+        return True
+
     async def count_tokens(self, texts: Sequence[str]) -> list[int]:
         return await estimate_tokens(texts)
 
