@@ -18,8 +18,8 @@ LONGEST_HOURS = 12
 _FORMATS = "aac,aiff,amr,asf,au,caf,flac,matroska,mov,mp3,mpeg,ogg,w64,wav"
 _PAUSE_SAMPLES = RATE // 5
 _PAUSES_COMPARED = 50
-# A tag or a cut at the end of a sound file reads as a bad packet or two.
-_BAD_PACKETS_ALLOWED = 3
+# A glitch of a moment costs no words.
+_LOST_BYTES_ALLOWED = 4096
 
 Samples = NDArray[np.float32]
 
@@ -68,14 +68,24 @@ def _frames(container: InputContainer) -> Iterator[av.AudioFrame | None]:
     if not container.streams.audio:
         raise ModelError("model_refused", "The file has no sound.")
 
-    bad_packets = 0
+    lost_bytes = 0
+    seconds = 0.0
     for packet in container.demux(container.streams.audio[0]):
         try:
-            yield from packet.decode()
+            frames = packet.decode()
         except av.InvalidDataError:
-            bad_packets += 1
-            if bad_packets > _BAD_PACKETS_ALLOWED:
-                raise
+            lost_bytes += packet.size
+            continue
+
+        # What cannot be read is damage only if sound follows. At the end of a file, it is a tag.
+        if frames and lost_bytes > _LOST_BYTES_ALLOWED:
+            raise _damaged()
+        seconds += sum(frame.samples / frame.sample_rate for frame in frames)
+        yield from frames
+
+    # FLAC's reader skips damage without a word. Unlike other formats, it states its length exactly.
+    if container.format.name == "flac" and seconds < (container.duration or 0) / av.time_base - 1:
+        raise _damaged()
     yield None
 
 
