@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from functools import partial
 
 from turnkeep.domain import formats
-from turnkeep.knowledge.reading import images, mail, office, pdf, plain, sheets, tables
+from turnkeep.knowledge.reading import images, mail, office, pdf, plain, sheets, slides, tables
 from turnkeep.knowledge.reading.parts import Part, damaged, password_protected, too_large
 from turnkeep.workers import WorkerError
 
@@ -97,7 +97,7 @@ def _of_archive(data: bytes, kind: str) -> Iterable[Part]:
     if "xl" in folders:
         return sheets.read_xlsx(data)
     if "ppt" in folders:
-        return office.read_pptx(data)
+        return slides.read(data)
     if any(member.filename == "META-INF/container.xml" for member in members):
         return office.read_unpaged(data, office.EPUB)
     raise damaged(kind)

@@ -4,7 +4,7 @@ import asyncio
 import sys
 from typing import TYPE_CHECKING
 
-from turnkeep.knowledge.reading.parts import damaged, password_protected, too_large
+from turnkeep.knowledge.reading.parts import refusing, too_large
 
 if TYPE_CHECKING:
     from xberg import ExtractedDocument
@@ -45,13 +45,10 @@ def extract(data: bytes, mime_type: str, kind: str) -> "ExtractedDocument":
             max_table_cells=_MAX_TABLE_CELLS,
         ),
     )
-    try:
-        return asyncio.run(xberg.extract(source, config)).results[0]
-    except Exception as error:
-        # All its errors are of one class.
-        words = str(error).lower()
-        if any(word in words for word in ("password", "encrypt", "drm")):
-            raise password_protected() from None
-        if words.startswith("security"):
-            raise too_large("is too large or too deeply nested once unpacked") from None
-        raise damaged(kind) from None
+    with refusing(kind):
+        try:
+            return asyncio.run(xberg.extract(source, config)).results[0]
+        except Exception as error:
+            if str(error).startswith("Security"):
+                raise too_large("is too large or too deeply nested once unpacked") from None
+            raise

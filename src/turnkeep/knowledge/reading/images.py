@@ -1,14 +1,13 @@
 """Opens images, for OCR and for models that see."""
 
 import io
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from PIL import Image, ImageOps
 
 from turnkeep.knowledge.reading import ocr
-from turnkeep.knowledge.reading.parts import Part, check_pages, damaged, too_large
+from turnkeep.knowledge.reading.parts import Part, check_pages, refusing, too_large
 
 MAX_PIXELS = 120_000_000
 
@@ -66,12 +65,8 @@ def _flat(image: Image.Image) -> Image.Image:
 
 @contextmanager
 def _refusing() -> Iterator[None]:
-    try:
-        with warnings.catch_warnings(action="ignore"):
+    with refusing("image"):
+        try:
             yield
-    except MemoryError:
-        raise
-    except Image.DecompressionBombError:
-        raise too_large(f"has more than {MAX_PIXELS:,} pixels") from None
-    except Exception:
-        raise damaged("image") from None
+        except Image.DecompressionBombError:
+            raise too_large(f"has more than {MAX_PIXELS:,} pixels") from None

@@ -27,9 +27,30 @@ _ESCAPE = re.compile(r"\\([^\w\s]|_)")
 _MIN_COLUMN_GAPS = 2
 
 
+class Box(NamedTuple):
+    left: float
+    bottom: float
+    right: float
+    top: float
+
+
 class Line(NamedTuple):
     text: str
-    in_columns: bool
+    boxes: list[Box]
+
+    @property
+    def in_columns(self) -> bool:
+        """Several of its spaces are much wider than its letters are tall."""
+        height = max((box.top - box.bottom for box in self.boxes), default=0)
+        gaps = sum(after.left - before.right > 1.5 * height for before, after in pairwise(self.boxes))
+        return gaps >= _MIN_COLUMN_GAPS
+
+    def goes_on_in(self, other: "Line") -> bool:
+        """PDFium breaks a line before some short cells, and after a superscript."""
+        if not self.boxes or not other.boxes:
+            return False
+        end, start = self.boxes[-1], other.boxes[0]
+        return start.left >= end.right and start.bottom < end.top and end.bottom < start.top
 
 
 def letters(text: str) -> str:
@@ -40,11 +61,16 @@ def lines(layer: pdfium.PdfTextPage) -> list[Line]:
     whole = layer.get_text_range(errors="replace")
     words = set(re.findall(r"\w+", _SPLIT_WORD.sub("", whole).lower()))
 
-    found, start = [], 0
+    found: list[Line] = []
+    start = 0
     for text in whole.split("\r\n"):
         mended = _SPLIT_WORD.sub(lambda halves: _mended(halves[1], halves[2], words), text)
         if tidy := _SPLIT_MARK.sub("-", mended).translate(_LIGATURES).strip():
-            found.append(Line(tidy, _gaps(layer, start, len(text)) >= _MIN_COLUMN_GAPS))
+            line = Line(tidy, _boxes(layer, start, len(text)))
+            if found and found[-1].goes_on_in(line):
+                before = found.pop()
+                line = Line(f"{before.text} {line.text}", before.boxes + line.boxes)
+            found.append(line)
         start += len(text) + 2
     return found
 
@@ -106,11 +132,9 @@ def _letter_weight(letter: str) -> int:
     return int.from_bytes(blake2s(letter.encode(), digest_size=8).digest())
 
 
-def _gaps(layer: pdfium.PdfTextPage, start: int, length: int) -> int:
-    """How many spaces in a line are much wider than its letters are tall."""
+def _boxes(layer: pdfium.PdfTextPage, start: int, length: int) -> list[Box]:
+    """Where a line's runs of text are, if it is level."""
     first = raw.FPDFText_GetCharIndexFromTextIndex(layer, start)
-    if first < 0:
-        return 0
-    boxes = [layer.get_rect(index) for index in range(layer.count_rects(first, length))]
-    height = max((top - bottom for _, bottom, _, top in boxes), default=0)
-    return sum(after[0] - before[2] > 1.5 * height for before, after in pairwise(boxes))
+    if first < 0 or raw.FPDFText_GetCharAngle(layer, first):
+        return []
+    return [Box(*layer.get_rect(index)) for index in range(layer.count_rects(first, length))]

@@ -1,4 +1,4 @@
-"""Reads Word, PowerPoint, EPUB and Outlook files from xberg's tree. Its Markdown lacks headers and notes."""
+"""Reads Word, EPUB and Outlook files from xberg's tree. Its Markdown lacks headers and notes."""
 
 import io
 import re
@@ -6,32 +6,31 @@ import zipfile
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
+from xml.parsers import expat
 
 import msgspec
 
 from turnkeep.knowledge.reading import tables
 from turnkeep.knowledge.reading.extraction import extract
-from turnkeep.knowledge.reading.parts import Part, check_pages
+from turnkeep.knowledge.reading.parts import Part, refusing
 
 if TYPE_CHECKING:
     from xberg import ExtractedDocument
 
 _OPEN_XML = "application/vnd.openxmlformats-officedocument."
 DOCX = (_OPEN_XML + "wordprocessingml.document", "Word document")
-PPTX = (_OPEN_XML + "presentationml.presentation", "PowerPoint presentation")
 XLSX = (_OPEN_XML + "spreadsheetml.sheet", "Excel workbook")
 DOC = ("application/msword", "Word document")
 EPUB = ("application/epub+zip", "EPUB book")
 MSG = ("application/vnd.ms-outlook", "Outlook message")
 
-# What xberg leaves in a slide's text: the marks of bold, and an image's path around its description.
-_SLIDE_MARKUP = re.compile(r"\*\*|!\[([^\[\]]*)\]\([^()]*\)")
 _COMMENT_MARK = re.compile(r"\[cmt:\d+\]")
 
 
 def read_docx(data: bytes) -> Iterator[Part]:
+    has_pages = _records_pages(_checked_body(data))
     blocks = list(_blocks(extract(data, *DOCX)))
-    if not _records_pages(data):
+    if not has_pages:
         yield _joined([text for _, text in blocks])
         return
 
@@ -40,22 +39,6 @@ def read_docx(data: bytes) -> Iterator[Part]:
         pages[page].append(text)
     for page, texts in pages.items():
         yield _joined(texts, page)
-
-
-def read_pptx(data: bytes) -> Iterator[Part]:
-    document = extract(data, *PPTX)
-    slides = document.pages or []
-    check_pages(len(slides))
-
-    texts: defaultdict[int | None, list[str]] = defaultdict(list)
-    for page, text in _blocks(document):
-        bare = _SLIDE_MARKUP.sub(r"\1", text).strip()
-        if bare.strip("- "):
-            texts[page].append(bare)
-    for slide in slides:
-        notes = [f"Notes: {slide.speaker_notes}"] if slide.speaker_notes else []
-        yield _joined(texts.pop(slide.page_number, []) + notes, slide.page_number)
-    yield _joined([text for rest in texts.values() for text in rest])
 
 
 def read_xlsx(data: bytes) -> Iterator[Part]:
@@ -71,11 +54,17 @@ def read_unpaged(data: bytes, kind: tuple[str, str]) -> Iterator[Part]:
     yield _joined([text for _, text in _blocks(extract(data, *kind))])
 
 
-def _records_pages(data: bytes) -> bool:
+def _checked_body(data: bytes) -> bytes:
+    """xberg stops at a fault in the XML without a word, and gives what came before it."""
+    with refusing(DOCX[1]), zipfile.ZipFile(io.BytesIO(data)) as archive:
+        body = archive.read("word/document.xml")
+        expat.ParserCreate().Parse(body, True)
+    return body
+
+
+def _records_pages(body: bytes) -> bool:
     """Word notes where each page began when it saved. Breaks that the author put in say nothing of the others."""
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        name = "word/document.xml"
-        return name in archive.namelist() and b"lastRenderedPageBreak" in archive.read(name)
+    return b"lastRenderedPageBreak" in body
 
 
 def _joined(texts: list[str], page: int | None = None) -> Part:

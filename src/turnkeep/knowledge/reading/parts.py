@@ -1,5 +1,9 @@
 """What a reader gives: the parts of a file, or a refusal."""
 
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import msgspec
 
 from turnkeep.workers import WorkerError
@@ -25,6 +29,19 @@ def password_protected() -> WorkerError:
 
 def too_large(cause: str) -> WorkerError:
     return WorkerError("too_large", f"The file {cause}. Split it, or add a smaller copy.")
+
+
+@contextmanager
+def refusing(kind: str) -> Iterator[None]:
+    """For a parser that has no one kind of error for a bad file."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except (WorkerError, MemoryError):
+        raise
+    except Exception as error:
+        locked = any(word in str(error).lower() for word in ("password", "encrypted", "drm"))
+        raise (password_protected() if locked else damaged(kind)) from None
 
 
 def check_pages(count: int) -> None:

@@ -3,7 +3,6 @@
 import io
 import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import openpyxl  # type: ignore[import-untyped]
@@ -13,8 +12,7 @@ from openpyxl.utils import datetime as dates  # type: ignore[import-untyped]
 
 from turnkeep.knowledge.reading import office, tables
 from turnkeep.knowledge.reading.cells import shown
-from turnkeep.knowledge.reading.parts import Part, check_pages, damaged, password_protected
-from turnkeep.workers import WorkerError
+from turnkeep.knowledge.reading.parts import Part, check_pages, refusing
 
 # A worker must show progress, so a huge sheet comes in several parts.
 _CELLS_PER_PART = 500_000
@@ -34,32 +32,20 @@ def read_xlsx(data: bytes) -> Iterator[Part]:
         return
 
     check_pages(len(book.sheetnames))
-    with _refusing():
+    with refusing("Excel workbook"):
         for sheet in book.worksheets:
             yield from _parts(sheet.title, book.sheetnames.index(sheet.title) + 1, _xlsx_rows(sheet))
 
 
 def read_xls(data: bytes) -> Iterator[Part]:
 
-    with _refusing():
+    with refusing("Excel workbook"):
         book = xlrd.open_workbook(
             file_contents=data, formatting_info=True, ragged_rows=True, logfile=io.StringIO()
         )
         for number, sheet in enumerate(book.sheets(), 1):
             rows = (tables.row(enumerate(_xls_text(book, cell) for cell in cells)) for cells in sheet)
             yield from _parts(sheet.name, number, rows)
-
-
-@contextmanager
-def _refusing() -> Iterator[None]:
-    """Neither library has one kind of error for a bad file."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            yield
-    except (WorkerError, MemoryError):
-        raise
-    except Exception as error:
-        raise (password_protected() if "is encrypted" in str(error) else damaged("Excel workbook")) from None
 
 
 def _xlsx_rows(sheet: Any) -> Iterator[tables.Row]:

@@ -15,7 +15,7 @@ Row = dict[int, str]
 
 # Commas come after semicolons, as a file that has both has them in its numbers.
 _DELIMITERS = "\t;,|"
-_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[\r\n]+', re.IGNORECASE)
+_SEPARATOR_LINE = re.compile(r'"?sep=([\t,;|:^~])"?[\r\n]+', re.IGNORECASE)
 _SAMPLE_CHARACTERS = 2**18
 _SAMPLE_ROWS = 200
 _MAX_TITLE_ROWS = 10
