@@ -42,6 +42,15 @@ def test_a_word_document_has_pages_only_if_word_recorded_them(parts):
     assert parts("a.docx", saved(document)) == [Part("One", 1), Part("Two", 2)]
 
 
+def test_a_document_saved_by_word_on_the_web_is_read(text):
+    with zipfile.ZipFile(io.BytesIO(docx("Online"))) as packed:
+        members = {
+            name.replace("document.xml", "document2.xml"): packed.read(name) for name in packed.namelist()
+        }
+
+    assert text("a.docx", archive(members)) == "Online"
+
+
 def test_slides_keep_their_numbers_and_notes(parts):
     deck = pptx([("Plan", SIGNS, "Speak slowly"), ("", "", ""), ("", "", "Only notes")])
 

@@ -5,7 +5,7 @@ from datetime import date, datetime, time
 import pytest
 
 from tests.support.documents import archive, xls, xlsx
-from turnkeep.knowledge.reading import Part, sheets
+from turnkeep.knowledge.reading import Part, tables
 
 ROWS = [["Town", "People"], ["Köln", 1084831]]
 TABLE = "| Town | People |\n| --- | --- |\n| Köln | 1084831 |"
@@ -57,7 +57,7 @@ def test_cells_read_as_people_see_them(text, make):
 
 
 def test_a_huge_sheet_comes_in_parts_that_each_have_the_header(parts, monkeypatch):
-    monkeypatch.setattr(sheets, "_CELLS_PER_PART", 4)
+    monkeypatch.setattr(tables, "_CELLS_PER_PART", 4)
 
     assert parts("a.xlsx", xlsx({"S": [*ROWS, ROWS[1]]})) == [Part(f"# S\n\n{TABLE}", 1), Part(TABLE, 1)]
 

@@ -75,6 +75,11 @@ def test_html_keeps_what_a_reader_sees(text):
     assert text("a.html", page) == f"# Café\n\nMenu\n\n## Prices\n\na_b cd\n\n{TABLE}"
 
 
+def test_html_nested_too_deep_is_refused_and_not_cut_short(text, refusal):
+    assert text("a.html", "<div>" * 900 + "Deep") == "Deep"
+    assert refusal("a.html", "<div>" * 1100 + "Deep") == "too_large"
+
+
 def test_a_file_of_another_kind_is_read_only_if_it_is_text(text, refusal):
     assert text("Makefile", "all:\n\ttrue") == "all:\n\ttrue"
     assert text("a.log", "\x1b[31mfailed\x1b[0m") == "failed"

@@ -30,8 +30,6 @@ _TEXT_READERS = {
     ".html": plain.from_html,
     ".htm": plain.from_html,
     ".xhtml": plain.from_html,
-    ".csv": tables.from_delimited,
-    ".tsv": tables.from_delimited,
     ".json": plain.from_json,
     ".jsonl": plain.from_json,
 }
@@ -64,6 +62,8 @@ def read(data: bytes, file_name: str, depth: int = 0) -> Iterable[Part]:
     text = plain.decode(data)
     if text is None:
         raise WorkerError("unknown_encoding", "The file is not text in a known encoding. Save it as UTF-8.")
+    if ending in (".csv", ".tsv"):
+        return tables.read_delimited(text)
     return [Part(_TEXT_READERS.get(ending, str)(text))]
 
 
@@ -121,11 +121,11 @@ def _of_compound_file(data: bytes, kind: str) -> Iterable[Part]:
     raise damaged(kind)
 
 
-def _of_exported_table(data: bytes, kind: str) -> list[Part]:
+def _of_exported_table(data: bytes, kind: str) -> Iterable[Part]:
     """Many programs export HTML or tab-separated text under the name `.xls`, because Excel opens it."""
     text = plain.decode(data) or ""
     if re.search("<table", text, re.IGNORECASE):
         return [Part(plain.from_html(text))]
     if "\t" in text:
-        return [Part(tables.from_delimited(text))]
+        return tables.read_delimited(text)
     raise damaged(kind)

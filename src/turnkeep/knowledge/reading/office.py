@@ -24,11 +24,14 @@ DOC = ("application/msword", "Word document")
 EPUB = ("application/epub+zip", "EPUB book")
 MSG = ("application/vnd.ms-outlook", "Outlook message")
 
+_BODY = "word/document.xml"
 _COMMENT_MARK = re.compile(r"\[cmt:\d+\]")
 
 
 def read_docx(data: bytes) -> Iterator[Part]:
-    has_pages = _records_pages(_checked_body(data))
+    with refusing(DOCX[1]):
+        data = _with_usual_names(data)
+        has_pages = _records_pages(_checked_body(data))
     blocks = list(_blocks(extract(data, *DOCX)))
     if not has_pages:
         yield _joined([text for _, text in blocks])
@@ -44,20 +47,30 @@ def read_docx(data: bytes) -> Iterator[Part]:
 def read_xlsx(data: bytes) -> Iterator[Part]:
     for sheet in extract(data, *XLSX).pages or []:
         rows = [tables.row(enumerate(cells)) for table in sheet.tables for cells in table.cells]
-        titles, rows = tables.split_titles([row for row in rows if row])
-        yield _joined(
-            [f"# {sheet.sheet_name}", *titles, tables.table(rows)] if rows else [], sheet.page_number
-        )
+        yield from tables.parts(rows, sheet.sheet_name, sheet.page_number)
 
 
 def read_unpaged(data: bytes, kind: tuple[str, str]) -> Iterator[Part]:
     yield _joined([text for _, text in _blocks(extract(data, *kind))])
 
 
+def _with_usual_names(data: bytes) -> bytes:
+    """Word on the web calls the body `document2.xml`, where xberg does not look."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if _BODY in archive.namelist():
+            return data
+
+        renamed = io.BytesIO()
+        with zipfile.ZipFile(renamed, "w") as copy:
+            for name in archive.namelist():
+                copy.writestr(re.sub(r"/document\d+\.xml", "/document.xml", name), archive.read(name))
+    return renamed.getvalue()
+
+
 def _checked_body(data: bytes) -> bytes:
     """xberg stops at a fault in the XML without a word, and gives what came before it."""
-    with refusing(DOCX[1]), zipfile.ZipFile(io.BytesIO(data)) as archive:
-        body = archive.read("word/document.xml")
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        body = archive.read(_BODY)
         expat.ParserCreate().Parse(body, True)
     return body
 

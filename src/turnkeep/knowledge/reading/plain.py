@@ -7,6 +7,9 @@ from html import unescape
 import chardet
 import html_to_markdown
 
+from turnkeep.knowledge.reading.parts import too_large
+
+_MAX_HTML_DEPTH = 1000
 _TERMINAL_COLOUR = re.compile(rb"\x1b\[[0-9;]*[mK]")
 _JSON_ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4}|\\["\\/nrt])+')
 _TITLE = re.compile(r"<title\b[^<>]*>([^<]*)", re.IGNORECASE)
@@ -32,11 +35,15 @@ def from_html(html: str) -> str:
         extract_metadata=False,
         hidden_content="reachable",
         inline_data_media="alt_text_only",
+        max_depth=_MAX_HTML_DEPTH,
         # Its guess at what is mere navigation drops real text too.
         preprocessing=html_to_markdown.PreprocessingOptions(enabled=False),
         strip_tags=["b", "strong", "i", "em"],
     )
-    text = html_to_markdown.convert(html, options).content or ""
+    result = html_to_markdown.convert(html, options)
+    if any("depth" in str(warning.kind).lower() for warning in result.warnings):
+        raise too_large(f"nests its HTML more than {_MAX_HTML_DEPTH:,} deep")
+    text = result.content or ""
 
     found = _TITLE.search(html)
     title = " ".join(unescape(found[1]).split()) if found else ""

@@ -2,7 +2,7 @@
 
 import io
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import openpyxl  # type: ignore[import-untyped]
@@ -14,8 +14,6 @@ from turnkeep.knowledge.reading import office, tables
 from turnkeep.knowledge.reading.cells import shown
 from turnkeep.knowledge.reading.parts import Part, check_pages, refusing
 
-# A worker must show progress, so a huge sheet comes in several parts.
-_CELLS_PER_PART = 500_000
 _LAST_DAY = 2_950_000
 
 
@@ -34,7 +32,7 @@ def read_xlsx(data: bytes) -> Iterator[Part]:
     check_pages(len(book.sheetnames))
     with refusing("Excel workbook"):
         for sheet in book.worksheets:
-            yield from _parts(sheet.title, book.sheetnames.index(sheet.title) + 1, _xlsx_rows(sheet))
+            yield from tables.parts(_xlsx_rows(sheet), sheet.title, book.sheetnames.index(sheet.title) + 1)
 
 
 def read_xls(data: bytes) -> Iterator[Part]:
@@ -45,7 +43,7 @@ def read_xls(data: bytes) -> Iterator[Part]:
         )
         for number, sheet in enumerate(book.sheets(), 1):
             rows = (tables.row(enumerate(_xls_text(book, cell) for cell in cells)) for cells in sheet)
-            yield from _parts(sheet.name, number, rows)
+            yield from tables.parts(rows, sheet.name, number)
 
 
 def _xlsx_rows(sheet: Any) -> Iterator[tables.Row]:
@@ -74,29 +72,3 @@ def _xls_text(book: Any, cell: Any) -> str:
         epoch = dates.MAC_EPOCH if book.datemode else dates.WINDOWS_EPOCH
         value = dates.from_excel(value, epoch, timedelta=numbers.is_timedelta_format(number_format))
     return shown(value, number_format)
-
-
-def _parts(name: str, number: int, rows: Iterable[tables.Row]) -> Iterator[Part]:
-    header: list[tables.Row] = []
-    for batch in _batches(rows):
-        if header:
-            yield Part(tables.table(header + batch), number)
-            continue
-
-        titles, body = tables.split_titles(batch)
-        header = body[:1]
-        yield Part("\n\n".join([f"# {name}", *titles, tables.table(body)]), number)
-    if not header:
-        yield Part("", number)
-
-
-def _batches(rows: Iterable[tables.Row]) -> Iterator[list[tables.Row]]:
-    batch, cells = [], 0
-    for row in filter(None, rows):
-        batch.append(row)
-        cells += len(row)
-        if cells >= _CELLS_PER_PART:
-            yield batch
-            batch, cells = [], 0
-    if batch:
-        yield batch

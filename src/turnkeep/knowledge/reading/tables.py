@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, takewhile
 
 from turnkeep.domain.formats import MAX_FILE_BYTES
-from turnkeep.knowledge.reading.parts import too_large
+from turnkeep.knowledge.reading.parts import Part, too_large
 
 Row = dict[int, str]
 """The cells that hold text, by column."""
@@ -19,6 +19,8 @@ _SEPARATOR_LINE = re.compile(r'"?sep=([\t,;|:^~])"?[\r\n]+', re.IGNORECASE)
 _SAMPLE_CHARACTERS = 2**18
 _SAMPLE_ROWS = 200
 _MAX_TITLE_ROWS = 10
+# A worker must show progress and spare memory, so a huge table comes in several parts.
+_CELLS_PER_PART = 500_000
 _MAX_PADDED_CELLS = 30_000_000
 
 
@@ -40,7 +42,30 @@ def table(rows: Sequence[Row]) -> str:
     return "\n".join(lines)
 
 
-def split_titles(rows: list[Row]) -> tuple[list[str], list[Row]]:
+def parts(rows: Iterable[Row], name: str | None = None, page: int | None = None) -> Iterator[Part]:
+    """A sheet under its name and its titles. Each part has the header."""
+    batches = _batches(rows)
+    titles, body = _split_titles(next(batches, []))
+    heading = [f"# {name}"] if name and body else []
+    yield Part("\n\n".join([*heading, *titles, table(body)]), page)
+
+    for batch in batches:
+        yield Part(table(body[:1] + batch), page)
+
+
+def _batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
+    batch, cells = [], 0
+    for each in filter(None, rows):
+        batch.append(each)
+        cells += len(each)
+        if cells >= _CELLS_PER_PART:
+            yield batch
+            batch, cells = [], 0
+    if batch:
+        yield batch
+
+
+def _split_titles(rows: list[Row]) -> tuple[list[str], list[Row]]:
     """The lone cells that stand above a table's header, and the table."""
     count = len(list(takewhile(lambda each: len(each) == 1, rows)))
     if count == len(rows) or count > _MAX_TITLE_ROWS:
@@ -51,16 +76,14 @@ def split_titles(rows: list[Row]) -> tuple[list[str], list[Row]]:
     return [text for each in rows[:count] for text in each.values()], rows[count:]
 
 
-def from_delimited(text: str) -> str:
+def read_delimited(text: str) -> Iterator[Part]:
     csv.field_size_limit(MAX_FILE_BYTES)
     if named := _SEPARATOR_LINE.match(text):
         text, delimiter = text[named.end() :], named[1]
     else:
         delimiter = max(_DELIMITERS, key=lambda each: _even_rows(text[:_SAMPLE_CHARACTERS], each))
 
-    rows = [filled for cells in _records(text, delimiter) if (filled := row(enumerate(cells)))]
-    titles, rows = split_titles(rows)
-    return "\n\n".join([*titles, table(rows)])
+    return parts(row(enumerate(cells)) for cells in _records(text, delimiter))
 
 
 def _even_rows(sample: str, delimiter: str) -> int:
