@@ -13,7 +13,7 @@ from benchmarks.bench import Bench
 from benchmarks.errors import BenchmarkError
 from benchmarks.figures import Figure
 from benchmarks.servers.environments import BUILD_FOLDER
-from benchmarks.workloads import checkpoint, cpu, first_text, gates, growth, storage
+from benchmarks.workloads import checkpoint, cpu, first_text, gates, growth, ingest, search, storage
 
 WORKLOADS: Mapping[str, Callable[[Bench], AsyncIterator[Figure]]] = {
     "cpu": cpu.measure,
@@ -22,6 +22,8 @@ WORKLOADS: Mapping[str, Callable[[Bench], AsyncIterator[Figure]]] = {
     "growth": growth.measure,
     "gates": gates.measure,
     "checkpoint": checkpoint.measure,
+    "search": search.measure,
+    "ingest": ingest.measure,
 }
 
 _WORKLOAD_SECONDS = 900

@@ -17,6 +17,9 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# A test that loads ONNX Runtime itself must not have it report to its maker.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():

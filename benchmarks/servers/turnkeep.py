@@ -1,5 +1,6 @@
 """Turnkeep, as `turnkeep serve` runs it."""
 
+import os
 import secrets
 import sys
 from collections.abc import AsyncIterator, Mapping
@@ -8,12 +9,19 @@ from uuid import uuid4
 
 import aiohttp
 import msgspec
+import platformdirs
 
 from benchmarks.errors import WrongAnswerError, expect
 from benchmarks.model import NAME, Model
 from benchmarks.servers.contract import Json, Launch, Server, read_events
 
 _API = "/api/v1"
+DOWNLOADING = {
+    name: value
+    for name, value in os.environ.items()
+    if name.upper().startswith(("HF_", "SSL_CERT", "HTTPS_PROXY"))
+} | {"TURNKEEP_CACHE_DIR": str(platformdirs.user_cache_path("turnkeep"))}
+"""What a server needs of this environment to find or fetch the default embedder."""
 
 
 class Turnkeep(Server):

@@ -37,6 +37,8 @@ from turnkeep.engine.tools.calling import Runner
 from turnkeep.engine.tools.toolbox import Toolbox
 from turnkeep.engine.turns import Turns
 from turnkeep.folder import DataFolder
+from turnkeep.knowledge.library import Library, open_library
+from turnkeep.knowledge.scope import Scopes
 from turnkeep.models.catalog import Models
 from turnkeep.models.contract import ModelError
 from turnkeep.sandbox.artifacts import Artifacts
@@ -48,6 +50,7 @@ from turnkeep.sandbox.terminal import Terminals
 from turnkeep.sandbox.workspaces import Workspaces
 from turnkeep.settings import Settings
 from turnkeep.store.database import Database, open_database
+from turnkeep.tools.knowledge import knowledge_tools
 from turnkeep.tools.loading import load_tools
 from turnkeep.tools.mcp import McpServers
 from turnkeep.tools.skills import Skills
@@ -89,7 +92,7 @@ async def open_app(
         vault = await asyncio.to_thread(Vault, settings, environ)
         hooks = await asyncio.to_thread(Hooks, database, settings.hooks)
 
-        # Files and tools.
+        # Files, documents and tools.
         places = Places(settings.data_dir)
         await asyncio.to_thread(places.prepare)
         projects = await asyncio.to_thread(Projects, database, settings.data_dir, settings.projects)
@@ -98,7 +101,12 @@ async def open_app(
         mcp_servers = McpServers(database, vault, settings.public_url or address)
         stack.push_async_callback(mcp_servers.close)
         isolation = await asyncio.to_thread(choose_isolation, settings)
-        toolbox = await asyncio.to_thread(_toolbox, settings, isolation, skills, mcp_servers)
+        library = await stack.enter_async_context(
+            open_library(
+                settings, environ, database, models, hooks, vault, workspaces, is_guest=guest_key is not None
+            )
+        )
+        toolbox = await asyncio.to_thread(_toolbox, settings, isolation, skills, mcp_servers, library)
         terminals = Terminals(isolation, settings.sandbox_limits, workspaces.open, skills.mounts)
         stack.push_async_callback(terminals.close)
         workspaces.on_erase.append(terminals.end)
@@ -114,8 +122,9 @@ async def open_app(
         if settings.auto_titles:
             database.listen(titles.on_change)
 
-        answerer = Answerer(database, models, beat, compactor, review, toolbox)
-        advance = Advance(database, answerer, Runner(database, beat, toolbox, hooks, vault, workspaces))
+        answerer = Answerer(database, models, beat, compactor, review, toolbox, library.attachments)
+        runner = Runner(database, beat, toolbox, hooks, vault, workspaces)
+        advance = Advance(database, answerer, runner, library.briefer)
         in_background(beat.run())
         await stack.enter_async_context(Dispatcher(database, advance, cares_for).running())
         in_background(gates.expire(cares_for))
@@ -125,7 +134,7 @@ async def open_app(
 
         # What callers do, and the door to it.
         sessions = Sessions(database, feed, models, hooks, workspaces)
-        sender = Sender(database, feed, models, hooks, toolbox, vault, workspaces)
+        sender = Sender(database, feed, models, hooks, toolbox, vault, workspaces, library.attachments)
         turns = Turns(database, feed, hooks, review, vault)
         finder, agents = Finder(database), Agents(database, models, toolbox)
         keys = Keys(database, {guest_key: owner} if guest_key else {})
@@ -148,6 +157,9 @@ async def open_app(
             api.users.routes(Users(database, vault)),
             api.mcp.routes(mcp_servers, gates),
             api.skills.routes(skills),
+            api.knowledge.routes(library.bases, library.watches, library.search),
+            api.documents.routes(library.documents, library.attachments, Scopes(database)),
+            api.memory.routes(library.memories),
         ]
         local_caller = owner if settings.trust_local and guest_key is None else None
         yield App(
@@ -158,14 +170,19 @@ async def open_app(
 
 
 def _toolbox(
-    settings: Settings, isolation: Isolation | Unavailable, skills: Skills, mcp_servers: McpServers
+    settings: Settings,
+    isolation: Isolation | Unavailable,
+    skills: Skills,
+    mcp_servers: McpServers,
+    library: Library,
 ) -> Toolbox:
     off = {"shell": isolation.reason} if isinstance(isolation, Unavailable) else {}
     if off:
         logger.warning("The shell tool is off. %s", off["shell"])
 
     usable = None if isinstance(isolation, Unavailable) else isolation
-    tools = load_tools(settings, workspace_tools(usable, settings.sandbox_limits, skills.mounts))
+    for_files = workspace_tools(usable, settings.sandbox_limits, skills.mounts)
+    tools = load_tools(settings, [*for_files, *knowledge_tools(library.consultant, library.memories)])
     return Toolbox(tools, [skills, mcp_servers], off)
 
 

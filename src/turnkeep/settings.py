@@ -11,6 +11,7 @@ from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDic
 
 from turnkeep.domain.errors import SetupError
 from turnkeep.domain.hooks import HookSetting
+from turnkeep.domain.knowledge import KnowledgeSettings
 from turnkeep.domain.sandbox import SandboxLimits
 from turnkeep.domain.text import decode
 from turnkeep.domain.web import WebSettings
@@ -56,6 +57,8 @@ class Settings(BaseSettings):
     """Python tools, as `module:function`, or a `module` for every `@tool` in it."""
     web: WebSettings = WebSettings()
     """The tools that reach the web, which are off until they are enabled."""
+    knowledge: KnowledgeSettings = KnowledgeSettings()
+    """The models that serve documents, and the folders that may be watched."""
     sandbox: Literal["bubblewrap", "none"] = "bubblewrap"
     """What isolates an agent's programs. With none, each command needs approval."""
     sandbox_limits: SandboxLimits = SandboxLimits()

@@ -21,7 +21,38 @@ Result = TypeVar("Result")
 
 _IDLE_SECONDS = 120
 _LENGTH_BYTES = 4
-_LOWEST_PRIORITY = 19
+# About a tenth of a core that something else wants. With less, a busy machine would look like a hang.
+_LOW_PRIORITY = 10
+_NEEDED = (
+    "PATH",
+    "HOME",
+    "USERPROFILE",
+    "SYSTEMROOT",
+    "TMP",
+    "TEMP",
+    "LANG",
+    "LC_",
+    "PYTHON",
+    "LD_",
+    "DYLD_",
+    "TESSDATA",
+)
+_SWITCHES = {
+    # ONNX Runtime reports to its maker unless this is set before it is loaded.
+    "ORT_DISABLE_TELEMETRY": "1",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    # Threads that spin while they wait take the CPU from those with work to do.
+    "OMP_WAIT_POLICY": "passive",
+    "OPENBLAS_NUM_THREADS": "1",
+    "TOKENIZERS_PARALLELISM": "false",
+}
+
+
+def bare_environment(environ: Mapping[str, str]) -> dict[str, str]:
+    """The variables for a process that reads users' files: no key, and no leave to download."""
+    return {name: value for name, value in environ.items() if name.startswith(_NEEDED)} | {
+        "HF_HUB_OFFLINE": "1"
+    }
 
 
 class WorkerError(Exception):
@@ -50,7 +81,7 @@ class Worker:
     def __init__(
         self, module: str, environ: Mapping[str, str], *, background: bool = False, lasting: bool = False
     ) -> None:
-        """One in the `background` gets only the CPU that nothing else wants. A `lasting` one never idles out."""
+        """One in the `background` gives way to all else. A `lasting` one never idles out."""
         self._module = module
         self._environ = environ
         self._background = background
@@ -84,7 +115,7 @@ class Worker:
                 elif not self._lasting:
                     self._idling = asyncio.create_task(self._idle())
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         if self._idling:
             self._idling.cancel()
         await self._stop()
@@ -112,14 +143,13 @@ class Worker:
                 return
 
     async def _start(self) -> Process:
-        # -P keeps the current folder off the import path. Ctrl-C in a terminal is meant for the server.
+        # -P keeps the current folder off the import path.
         return await asyncio.create_subprocess_exec(
             *(sys.executable, "-P", "-m", self._module, *["--background"] * self._background),
             stdin=PIPE,
             stdout=PIPE,
             stderr=DEVNULL,
-            env=dict(self._environ),
-            start_new_session=True,
+            env={**self._environ, **_SWITCHES},
         )
 
     async def _idle(self) -> None:
@@ -137,8 +167,10 @@ class Worker:
 
 def serve(*functions: Callable[..., object]) -> None:
     """The child's side. Arguments are given the types that each function's annotations name."""
-    if "--background" in sys.argv and sys.platform != "win32":
-        os.nice(_LOWEST_PRIORITY)
+    if sys.platform != "win32":
+        # Ctrl-C is meant for the server. A session of its own would also get its own share of the CPU on Linux.
+        os.setpgid(0, 0)
+        os.nice(_LOW_PRIORITY if "--background" in sys.argv else 0)
     # What a library prints must not get among the reports.
     reports = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)

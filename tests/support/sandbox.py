@@ -39,7 +39,7 @@ async def call(name, arguments, root, *, project=False, grants=None, secrets=Non
     tools = {each.name: each for each in workspace_tools(isolation, chosen.sandbox_limits, extra_mounts)}
     workspace = Workspace(uuid4(), Path(root), project, Grants(**grants or {}))
     context = ToolContext(
-        "default", "owner", None, uuid4(), uuid4(), uuid4(), {}, secrets or {}, len, None, workspace
+        "default", "owner", None, uuid4(), uuid4(), uuid4(), {}, secrets or {}, len, None, None, workspace
     )
     try:
         return await tools[name].run(arguments, context)

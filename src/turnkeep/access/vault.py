@@ -96,7 +96,17 @@ class Vault:
 
 
 def _secrets_in(settings: Settings, environ: Mapping[str, str]) -> Iterator[str]:
-    named = [settings.owner_key, settings.api_key, *(hook.secret for hook in settings.hooks)]
+    named = [
+        settings.owner_key,
+        settings.api_key,
+        settings.web.brave_key,
+        *(hook.secret for hook in settings.hooks),
+    ]
+    named += [
+        settings.knowledge.embedder_key,
+        settings.knowledge.reranker_key,
+        settings.knowledge.transcriber_key,
+    ]
     yield from (secret.get_secret_value() for secret in named if secret)
 
     for name, value in environ.items():

@@ -12,10 +12,15 @@ from turnkeep.domain.errors import BadRequestError, TooLargeError, UnsupportedMe
 from turnkeep.domain.shapes import MAX_PAGE_SIZE, ErrorBody
 
 MAX_JSON_BYTES = 2 * 1024 * 1024
+# For a body that holds a document's text, or files as base64.
+MAX_LARGE_JSON_BYTES = 32 * 1024 * 1024
 MAX_JSON_DEPTH = 64
 # Checking a value costs far more than parsing it, and happens on the event loop.
 MAX_JSON_VALUES = 10_000
 DEFAULT_LIMIT = 50
+
+_MOST_BYTES = "x-max-body-bytes"
+TAKES_LARGE_JSON: dict[str, Any] = {_MOST_BYTES: MAX_LARGE_JSON_BYTES}
 
 Limit = Annotated[int, Query(ge=1, le=MAX_PAGE_SIZE)]
 Offset = Annotated[int, Query(ge=0, lt=2**31)]
@@ -35,9 +40,11 @@ class _Route(APIRoute):
         handle = super().get_route_handler()
         if self.body_field is None:
             return handle
+        limit = (self.openapi_extra or {}).get(_MOST_BYTES, MAX_JSON_BYTES)
 
         async def handle_json(request: Request) -> Response:
-            return await handle(_JsonRequest(request, await read_body(request, MAX_JSON_BYTES)))
+            body = await read_body(request, limit)
+            return await handle(_JsonRequest(request, body, _parse(request, body) if body else None))
 
         return handle_json
 
@@ -45,10 +52,10 @@ class _Route(APIRoute):
 class _JsonRequest(Request):
     """Parsed before FastAPI asks for it, because FastAPI gives every fault in a body the same vague answer."""
 
-    def __init__(self, request: Request, body: bytes) -> None:
+    def __init__(self, request: Request, body: bytes, value: object) -> None:
         super().__init__(request.scope, request.receive)
         self._bytes = body
-        self._value = _parse(body, request.headers.get("content-type", "")) if body else None
+        self._value = value
 
     async def body(self) -> bytes:
         return self._bytes
@@ -71,11 +78,20 @@ async def read_body(request: Request, limit: int) -> bytes:
     return bytes(body)
 
 
-def _parse(body: bytes, content_type: str) -> object:
-    if content_type.partition(";")[0].strip().lower() != "application/json":
+async def read_json(request: Request, limit: int) -> object:
+    """For a route that takes other kinds of body too."""
+    return _parse(request, await read_body(request, limit))
+
+
+def _parse(request: Request, body: bytes) -> object:
+    if request.headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
         raise UnsupportedMediaError(
             "not_json", "Send the body as JSON, with `Content-Type: application/json`."
         )
+
+    # A large body is for long texts. Millions of small values would hold up the event loop while they are parsed.
+    if len(body) > MAX_JSON_BYTES and sum(map(body.count, (b",", b"["))) > MAX_JSON_BYTES // 4:
+        raise _too_wide()
 
     try:
         value = json.loads(body, parse_float=_finite, parse_constant=_finite)
@@ -104,13 +120,17 @@ def _check_shape(value: object) -> None:
         ]
         values += sum(map(len, parents))
         if values > MAX_JSON_VALUES:
-            raise TooLargeError("json_too_wide", f"The JSON holds more than {MAX_JSON_VALUES:,} values.")
+            raise _too_wide()
         level = [child for children in parents for child in children]
         if not level:
             return
 
     if any(isinstance(each, dict | list) for each in level):
         raise _too_deep()
+
+
+def _too_wide() -> TooLargeError:
+    return TooLargeError("json_too_wide", f"The JSON holds more than {MAX_JSON_VALUES:,} values.")
 
 
 def _too_deep() -> BadRequestError:

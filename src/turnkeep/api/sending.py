@@ -8,7 +8,7 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 
 from turnkeep.api import sse
 from turnkeep.api.guard import Asker
-from turnkeep.api.routing import IdempotencyKey, new_router
+from turnkeep.api.routing import TAKES_LARGE_JSON, IdempotencyKey, new_router
 from turnkeep.domain.turns import EditedTurn, NewTurn, Turn, TurnOptions
 from turnkeep.engine.retries import Retry
 from turnkeep.engine.sending import Sender, Sent
@@ -53,7 +53,7 @@ def routes(sender: Sender, *, stall_timeout: float) -> APIRouter:
         turn, status = (await sent.stream.outcome(), 200) if manner.wait else (sent.turn, 202)
         return Response(turn.model_dump_json(), status, media_type="application/json")
 
-    @router.post("/sessions/{session_id}/turns", **_SENT)
+    @router.post("/sessions/{session_id}/turns", **_SENT, openapi_extra=TAKES_LARGE_JSON)
     async def send_turn(caller: Asker, session_id: UUID, new: NewTurn, manner: Manner) -> Response:
         """Store a prompt, and then acknowledge it. With `Accept: text/event-stream`, stream its events."""
         return await answer(await sender.send(caller, session_id, new, manner.retry), manner)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from turnkeep import __version__
-from turnkeep.cli import ask, chat, keys, serve, sessions, skills
+from turnkeep.cli import ask, chat, keys, knowledge, memory, serve, sessions, skills
 from turnkeep.cli.terminal import complain
 from turnkeep.client import ApiError, ClientError
 from turnkeep.domain.errors import SetupError, TurnkeepError
@@ -16,6 +16,8 @@ app.command()(serve.serve)
 app.command()(ask.ask)
 app.command()(chat.chat)
 app.add_typer(sessions.app, name="sessions")
+app.add_typer(knowledge.app, name="knowledge")
+app.add_typer(memory.app, name="memory")
 app.add_typer(skills.app, name="skills")
 app.add_typer(keys.app, name="keys")
 

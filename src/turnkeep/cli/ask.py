@@ -2,6 +2,7 @@
 
 import sys
 import threading
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 from uuid import UUID
@@ -10,12 +11,16 @@ import typer
 
 from turnkeep.cli import options
 from turnkeep.cli.connection import connect
-from turnkeep.cli.terminal import CUT_SHORT, complain, harmless, note
+from turnkeep.cli.files import read_file
+from turnkeep.cli.knowledge.finding import find_base
+from turnkeep.cli.terminal import CUT_SHORT, complain, harmless, note, source_lines
 from turnkeep.client import Answer, ApiError, Client
+from turnkeep.client.routes.base import SendOptions
 from turnkeep.domain.errors import InvalidError
 from turnkeep.domain.events import Delta, MessageDiscarded, MessageFinished, ToolCalled
 from turnkeep.domain.text import decode
 from turnkeep.domain.turns import MAX_PROMPT_CHARACTERS
+from turnkeep.scanning import spelled
 from turnkeep.settings import load_settings
 
 _WAITING = 3
@@ -24,9 +29,25 @@ _BYTES_PER_CHARACTER = 4
 _TOO_LONG = InvalidError("invalid_request", f"The prompt is over {MAX_PROMPT_CHARACTERS:,} characters.")
 
 
+@dataclass(frozen=True, slots=True)
+class _Question:
+    text: str
+    files: list[tuple[str, bytes]]
+    choices: SendOptions
+
+
 def ask(
     prompt: Annotated[str, typer.Argument(help="The prompt. Text from a pipe is added after it.")] = "",
     session: Annotated[UUID | None, typer.Option(metavar="ID", help="Go on with this session.")] = None,
+    files: Annotated[
+        list[Path] | None, typer.Option("--file", "-f", metavar="PATH", readable=False, help="Attach a file.")
+    ] = None,
+    bases: Annotated[
+        list[str] | None, typer.Option("--base", "-b", metavar="NAME", help="Search a knowledge base.")
+    ] = None,
+    agent: Annotated[
+        str | None, typer.Option(metavar="ID", help="Who answers; `quick` keeps to your documents.")
+    ] = None,
     data_dir: options.DataDir = None,
     model: options.Model = None,
     config: options.Config = None,
@@ -34,7 +55,8 @@ def ask(
     """Ask one question. The answer goes to stdout, and all else to stderr."""
     settings = load_settings(config, data_dir=data_dir, model=model)
     text = "\n\n".join(part for part in ("" if prompt == "-" else prompt, _piped()) if part.strip())
-    if not text:
+    attached = [(spelled(Path(path.name)), read_file(path.expanduser())) for path in files or ()]
+    if not text and not attached:
         raise InvalidError(
             "invalid_request", "The prompt is empty. Give one as an argument, or through a pipe."
         )
@@ -42,7 +64,9 @@ def ask(
         raise _TOO_LONG
 
     with connect(settings) as client:
-        answer = _send(client, session, text, model)
+        base_ids = [find_base(client, name).id for name in bases] if bases else None
+        choices = SendOptions(model=model, agent=agent, knowledge_base_ids=base_ids)
+        answer = _send(client, session, _Question(text, attached, choices))
         try:
             _show(answer)
         except KeyboardInterrupt:
@@ -74,21 +98,24 @@ def _piped() -> str:
         raise InvalidError("invalid_request", message) from None
 
 
-def _send(client: Client, session_id: UUID | None, text: str, model: str | None) -> Answer:
+def _send(client: Client, session_id: UUID | None, question: _Question) -> Answer:
     if session_id is not None:
-        return _go_on(client, session_id, text, model)
+        return _go_on(client, session_id, question)
 
     session = client.create_session(source="terminal", folder=str(Path.cwd()))
     try:
-        return client.ask(session.id, text, model=model)
+        return _go_on(client, session.id, question)
     except ApiError:
         client.delete_session(session.id)
         raise
 
 
-def _go_on(client: Client, session_id: UUID, text: str, model: str | None) -> Answer:
+def _go_on(client: Client, session_id: UUID, question: _Question) -> Answer:
     before = client.get_session(session_id)
-    turn = client.send(session_id, text, model=model)
+    ids = [client.add_attachment(session_id, name, data).id for name, data in question.files]
+    turn = client.send(
+        session_id, question.text, **question.choices | SendOptions(attachment_ids=ids or None)
+    )
     if before.waiting and turn.status == "queued":
         note(
             f"An earlier turn waits for you, and this one waits for it: turnkeep chat --session {session_id}"
@@ -117,8 +144,8 @@ def _show(answer: Answer) -> None:
     if answer.text:
         ending = "" if answer.text.endswith("\n") else "\n"
         print("" if live else harmless(answer.text), end=ending, flush=True)
-    if remark:
-        note(remark)
+    for line in filter(None, [remark, *answer.turn.notes, *source_lines(answer.turn)]):
+        note(line)
 
 
 def _report(answer: Answer) -> None:

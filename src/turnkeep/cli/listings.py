@@ -9,8 +9,9 @@ from rich.console import Group, RenderableType
 from turnkeep.cli import looks
 from turnkeep.cli.painting import Markdown, Painter, one_line, plain
 from turnkeep.cli.terminal import counted, home_relative
-from turnkeep.domain.archive import Archive, ArchivedMessage, ArchivedTurn
+from turnkeep.domain.archive import Archive, ArchivedMaterial, ArchivedMessage, ArchivedTurn
 from turnkeep.domain.sessions import Session
+from turnkeep.domain.transcript import described
 
 _ENDLESS = 10_000
 
@@ -51,6 +52,8 @@ def _blocks(turn: ArchivedTurn, asides: list[ArchivedTurn]) -> Iterator[Renderab
     for part in turn.parts:
         if isinstance(part, ArchivedMessage):
             yield from _message(part)
+        elif isinstance(part, ArchivedMaterial):
+            yield from map(looks.remark, described(part.material))
         else:
             yield looks.prompt(part.text) if part.type == "injected" else looks.remark(part.text)
 

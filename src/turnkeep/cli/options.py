@@ -11,3 +11,4 @@ DatabaseUrl = Annotated[
     str | None, Option(metavar="URL", help="A postgresql:// address, in place of SQLite.")
 ]
 Model = Annotated[str | None, Option("--model", metavar="MODEL", help="The model, as provider:name.")]
+Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask first.")]

@@ -1,7 +1,6 @@
 """`turnkeep skills`."""
 
 import io
-import sys
 import zipfile
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -12,7 +11,7 @@ import typer
 
 from turnkeep.cli import options
 from turnkeep.cli.connection import connect_to_manage
-from turnkeep.cli.terminal import counted, harmless, note
+from turnkeep.cli.terminal import confirm, counted, note, show
 from turnkeep.domain.errors import InvalidError
 from turnkeep.domain.skills import (
     MANIFEST,
@@ -28,7 +27,6 @@ from turnkeep.domain.skills import (
 from turnkeep.domain.text import shorten
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The skill's name.")]
-Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 
 app = typer.Typer(no_args_is_help=True, help="Install, list, switch, roll back and remove skills.")
 
@@ -39,7 +37,7 @@ def install(
         Path,
         typer.Argument(metavar="PATH", readable=False, help="A skill's folder, its zip, or a lone SKILL.md."),
     ],
-    yes: Yes = False,
+    yes: options.Yes = False,
     data_dir: options.DataDir = None,
     config: options.Config = None,
 ) -> None:
@@ -47,13 +45,13 @@ def install(
     archive = _archive(path)
     with connect_to_manage(config, data_dir) as client:
         preview = client.preview_skill(archive)
-        _print(*_preview_lines(preview))
+        show(*_preview_lines(preview))
         old = preview.replaces
         if old and not (old.added or old.changed or old.removed):
             note(f"These files are installed already, as version {old.version}.")
             return
 
-        _confirm(f"Install {preview.name}?", given=yes)
+        confirm(f"Install {preview.name}?", given=yes)
         note(f"Installed {_state(client.install_skill(archive, preview.confirmation))}.")
 
 
@@ -67,14 +65,14 @@ def list_(data_dir: options.DataDir = None, config: options.Config = None) -> No
         return
 
     width = max(len("NAME"), *(len(skill.name) for skill in skills))
-    _print(f"{'NAME':<{width}}  VERSION  STATE     DESCRIPTION")
+    show(f"{'NAME':<{width}}  VERSION  STATE     DESCRIPTION")
     for skill in skills:
         state = "enabled" if skill.enabled else "disabled"
-        _print(f"{skill.name:<{width}}  {skill.version:<7}  {state:<8}  {shorten(skill.description, 60)}")
+        show(f"{skill.name:<{width}}  {skill.version:<7}  {state:<8}  {shorten(skill.description, 60)}")
 
 
-@app.command()
-def show(name: Name, data_dir: options.DataDir = None, config: options.Config = None) -> None:
+@app.command("show")
+def show_(name: Name, data_dir: options.DataDir = None, config: options.Config = None) -> None:
     """Print a skill's versions, files and instructions."""
     with connect_to_manage(config, data_dir) as client:
         skill = client.get_skill(name)
@@ -82,8 +80,8 @@ def show(name: Name, data_dir: options.DataDir = None, config: options.Config = 
     versions = [
         f"  {each.version}  {each.installed_at.astimezone():%Y-%m-%d %H:%M}" for each in skill.versions
     ]
-    _print(_state(skill), skill.description, "", "Versions:", *versions, "")
-    _print(*_file_lines(skill.files), "", skill.instructions)
+    show(_state(skill), skill.description, "", "Versions:", *versions, "")
+    show(*_file_lines(skill.files), "", skill.instructions)
 
 
 @app.command()
@@ -116,27 +114,14 @@ def rollback(
 
 @app.command()
 def remove(
-    name: Name, yes: Yes = False, data_dir: options.DataDir = None, config: options.Config = None
+    name: Name, yes: options.Yes = False, data_dir: options.DataDir = None, config: options.Config = None
 ) -> None:
     """Remove a skill with all its versions."""
     with connect_to_manage(config, data_dir) as client:
         skill = client.get_skill(name)
-        _confirm(f"Remove {skill.name} with its {counted(len(skill.versions), 'version')}?", given=yes)
+        confirm(f"Remove {skill.name} with its {counted(len(skill.versions), 'version')}?", given=yes)
         client.delete_skill(name)
     note(f"Removed {name}.")
-
-
-def _confirm(question: str, *, given: bool) -> None:
-    if given:
-        return
-    if not sys.stdin.isatty():
-        raise InvalidError("invalid_request", f"{question} Add --yes to confirm. Nothing has changed.")
-    typer.confirm(harmless(question), abort=True, err=True)
-
-
-def _print(*lines: str) -> None:
-    sys.stdout.buffer.write(harmless("".join(f"{line}\n" for line in lines)).encode())
-    sys.stdout.buffer.flush()
 
 
 def _state(skill: Skill) -> str:

@@ -5,11 +5,16 @@ import re
 import sys
 from pathlib import Path
 
+import typer
+
+from turnkeep.domain.errors import InvalidError
+from turnkeep.domain.turns import Turn
 from turnkeep.settings import DEFAULT_MODEL, Settings
 
 # Control characters other than tab and line feed, which include the start of every escape sequence.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _PICTURES = 0x2400
+_SOURCES_NAMED = 6
 
 CUT_SHORT = {
     "length": "The answer was cut short at the model's limit.",
@@ -37,12 +42,34 @@ def note(text: str) -> None:
     print(harmless(text), file=sys.stderr, flush=True)
 
 
+def show(*lines: str) -> None:
+    """Print a command's result."""
+    sys.stdout.buffer.write(harmless("".join(f"{line}\n" for line in lines)).encode())
+    sys.stdout.buffer.flush()
+
+
+def confirm(question: str, *, given: bool) -> None:
+    if given:
+        return
+    if not sys.stdin.isatty():
+        raise InvalidError("invalid_request", f"{question} Add --yes to confirm. Nothing has changed.")
+    typer.confirm(harmless(question), abort=True, err=True)
+
+
 def complain(text: str) -> None:
     note(f"turnkeep: {text}")
 
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def source_lines(turn: Turn) -> list[str]:
+    """What the answer cites; or, if it cites nothing, what its model was given."""
+    if cited := [source.label for source in turn.sources if source.cited]:
+        return cited
+    given = "; ".join(source.label for source in turn.sources[:_SOURCES_NAMED])
+    return [f"It cites nothing. The model was given: {given}"] if given else []
 
 
 def home_relative(folder: str) -> str:

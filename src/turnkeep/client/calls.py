@@ -20,6 +20,13 @@ _PATIENCE_WITH_A_STRANGER = 5
 
 
 @dataclass(frozen=True, slots=True)
+class Form:
+    file_name: str
+    data: bytes
+    fields: Mapping[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
 class Call(Generic[Result]):
     method: str
     path: str
@@ -32,6 +39,7 @@ class Call(Generic[Result]):
     slow: bool = False
     """Whether the server may be silent for minutes, as while a model writes."""
     file: bytes | None = None
+    form: Form | None = None
 
     def request(self, http: httpx2.Client | httpx2.AsyncClient) -> httpx2.Request:
         # A lone surrogate goes as a JSON escape, which the server then deals with.
@@ -48,6 +56,9 @@ class Call(Generic[Result]):
             self.method,
             f"/api/v1{self.path}",
             content=body,
+            # A field carries any name whole, which the header of a file's part does not.
+            data={"file_name": self.form.file_name, **self.form.fields} if self.form else None,
+            files={"file": ("file", self.form.data)} if self.form else None,
             params=given(**self.query),
             headers=headers,
             timeout=timeout,

@@ -10,7 +10,7 @@ from pydantic import Field, StringConstraints
 
 from turnkeep.domain.errors import InvalidError
 from turnkeep.domain.messages import ReasoningEffort
-from turnkeep.domain.shapes import Cleaned, Input, Name, Names, Shape
+from turnkeep.domain.shapes import Cleaned, Ids, Input, Name, Names, Shape
 from turnkeep.domain.tools import ClientTool, ClientTools
 from turnkeep.domain.turns import TurnOptions
 from turnkeep.domain.workspaces import Grants
@@ -60,6 +60,12 @@ class AgentFields(Input):
     skills: Names | None = None
     """The skills that it may load. Null means all that are enabled."""
     client_tools: ClientTools = Field(default=[])
+    knowledge_base_ids: Ids = Field(default=[])
+    """Bases to search before each answer, unless the turn or the session names other documents."""
+    documents_only: bool = False
+    """Always search first, and if nothing is found, say so without asking the model."""
+    recalls: bool = True
+    """Whether each turn is given the user's notes that bear on it."""
     sandbox: Grants = Grants()
     """Only an operator may set this."""
     gate_timeout: Annotated[float, Field(gt=0, le=10**9)] | None = None

@@ -3,13 +3,14 @@
 from datetime import UTC, datetime
 from typing import Annotated, Literal, Self
 
-from pydantic import AwareDatetime, Field, StringConstraints, model_validator
+from pydantic import AwareDatetime, Field, model_validator
 from pydantic_core import PydanticCustomError
 
 from turnkeep.domain.agents import DEFAULT_AGENT
 from turnkeep.domain.messages import CallStatus, FinishReason, ReasoningEffort
 from turnkeep.domain.sessions import Description, Folder, Title, TitleState, Variables
 from turnkeep.domain.shapes import Cleaned, Input, Name
+from turnkeep.domain.transcript import Material
 from turnkeep.domain.turns import Delivery, Status, TurnOptions
 
 # These bound an import. A session of any size can be exported.
@@ -48,7 +49,14 @@ class ArchivedText(Input):
     text: Text
 
 
-ArchivedPart = Annotated[ArchivedMessage | ArchivedText, Field(discriminator="type")]
+class ArchivedMaterial(Input):
+    """What the model was given: an attachment's name, recalled notes, or passages."""
+
+    type: Literal["material"]
+    material: Annotated[Material, Cleaned]
+
+
+ArchivedPart = Annotated[ArchivedMessage | ArchivedText | ArchivedMaterial, Field(discriminator="type")]
 
 
 class ArchivedError(Input):
@@ -62,7 +70,7 @@ class ArchivedTurn(Input):
     host: Ordinal | None = None
     """For a turn that never ran, the one that it is listed after."""
     status: Status
-    prompt: Annotated[str, StringConstraints(pattern=r"\S"), Cleaned]
+    prompt: Text
     parts: list[ArchivedPart] = Field(default=[])
     delivery: Delivery = "after"
     automated: bool = False
@@ -136,6 +144,9 @@ class Archive(Input):
             _require(turn.ordinal > previous, f"turn {turn.ordinal} is out of order")
             _require(
                 turn.parent is None or turn.parent in started, f"the parent of turn {turn.ordinal} is missing"
+            )
+            _require(
+                bool(turn.prompt.strip() or turn.options.attachment_ids), f"turn {turn.ordinal} has no prompt"
             )
             previous = turn.ordinal
             if turn.host is None:

@@ -6,7 +6,10 @@ from uuid import UUID
 from pydantic import Field, JsonValue
 
 from turnkeep.domain.artifacts import Artifact
+from turnkeep.domain.attachments import Attached
+from turnkeep.domain.citations import Retrieval
 from turnkeep.domain.gates import Gate
+from turnkeep.domain.memory import Recollection
 from turnkeep.domain.messages import CallStatus, FinishReason
 from turnkeep.domain.sessions import Session
 from turnkeep.domain.shapes import Shape
@@ -63,6 +66,7 @@ class InputInjected(Shape):
     turn_id: UUID
     from_turn_id: UUID | None = None
     text: str
+    attachment_ids: list[UUID] = Field(default_factory=list)
 
 
 class _CallEvent(Shape):
@@ -114,8 +118,29 @@ class ArtifactMade(Shape):
     artifact: Artifact
 
 
+class SourcesFound(Retrieval):
+    """Passages that the model is given. An answer cites one by its number, as [1]."""
+
+    type: Literal["sources"]
+    cursor: int
+    turn_id: UUID
+
+
+class AttachmentRead(Shape):
+    type: Literal["attachment"]
+    cursor: int
+    turn_id: UUID
+    attachment: Attached
+
+
+class MemoryRecalled(Recollection):
+    type: Literal["memory.recalled"]
+    cursor: int
+    turn_id: UUID
+
+
 class NoteAdded(Shape):
-    """A remark for people, such as a system message of an imported conversation."""
+    """A remark for people, such as that an image could not be seen."""
 
     type: Literal["note"]
     cursor: int
@@ -162,6 +187,9 @@ Event = Annotated[
     | GateChanged
     | ArtifactMade
     | InputInjected
+    | SourcesFound
+    | AttachmentRead
+    | MemoryRecalled
     | NoteAdded
     | ContextCompacted
     | HistoryMoved

@@ -3,6 +3,8 @@
 from pathlib import PurePosixPath
 from typing import Literal
 
+from turnkeep.domain.errors import TooLargeError
+
 MAX_FILE_BYTES = 64 * 2**20
 
 Medium = Literal["text", "image", "audio"]
@@ -14,6 +16,11 @@ DOCUMENTS = frozenset(
     | {".txt", ".text", ".rst", ".csv", ".tsv", ".json", ".jsonl", ".eml", ".msg"}
 )
 """What is taken from a folder. A file of another name that is added by itself is read if it holds plain text."""
+
+
+def check_size(size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise TooLargeError("file_too_large", f"A file may be at most {MAX_FILE_BYTES // 2**20} MiB.")
 
 
 def extension(file_name: str) -> str:

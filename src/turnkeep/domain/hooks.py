@@ -10,7 +10,7 @@ from pydantic_core import PydanticCustomError
 from turnkeep.domain.shapes import Input, Shape
 
 HookPoint = Literal["prompt", "response", "tool", "outbound", "session_start", "session_end"]
-TextKind = Literal["text", "reasoning", "title", "summary", "suggestions"]
+TextKind = Literal["text", "reasoning", "title", "summary", "suggestions", "attachment"]
 
 
 class HookCall(Shape):
@@ -18,7 +18,10 @@ class HookCall(Shape):
     text: str
     """What earlier hooks left of the text. At a session's start and end, its title."""
     kind: TextKind
-    """A model also writes reasoning, titles, summaries and suggestions, and a response hook sees them all."""
+    """A model also writes reasoning, titles, summaries and suggestions, and a response hook sees them all.
+
+    A prompt hook also sees each attachment's text, with a form feed between two pages.
+    """
     tool: str | None
     """Before a tool, its name. The text is then its arguments, as JSON."""
     tenant: str

@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 from typing import Any, Literal
+from uuid import UUID
 
 from pydantic_core import from_json
 
@@ -40,6 +41,8 @@ def parse_arguments(text: str) -> dict[str, Any] | str:
 class UserMessage:
     text: str
     images: tuple[Image, ...] = ()
+    pictures: tuple[UUID, ...] = ()
+    """Attachments that become `images` if the model sees."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,6 +10,7 @@ from pydantic_core import PydanticCustomError
 
 from turnkeep.domain.agents import DEFAULT_AGENT, VariableName, VariableValue
 from turnkeep.domain.messages import ReasoningEffort
+from turnkeep.domain.retrieval import Scope
 from turnkeep.domain.shapes import MAX_PAGE_SIZE, Cleaned, Input, Name, Names, Shape
 from turnkeep.domain.turns import Status
 
@@ -55,6 +56,7 @@ class Session(Shape):
     """For tools. No model sees it."""
     always_allowed: list[str]
     """The tools that no longer ask for approval here."""
+    scope: Scope
     busy: bool
     """Whether a turn is live."""
     waiting: bool

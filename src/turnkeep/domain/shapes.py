@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from typing import Annotated, Generic, Self, TypeVar
+from uuid import UUID
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
 
 from turnkeep.domain.text import storable_json
 
@@ -55,3 +56,8 @@ Cleaned = BeforeValidator(storable_json)
 
 Name = Annotated[str, StringConstraints(min_length=1, max_length=500), Cleaned]
 Names = Annotated[list[Name], Field(max_length=200)]
+Ids = Annotated[list[UUID], Field(max_length=1000)]
+Tag = Annotated[
+    str, StringConstraints(strip_whitespace=True, to_lower=True, min_length=1, max_length=100), Cleaned
+]
+Tags = Annotated[list[Tag], Field(max_length=100), AfterValidator(lambda tags: sorted(set(tags)))]

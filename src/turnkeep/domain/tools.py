@@ -7,6 +7,7 @@ from uuid import UUID
 
 from pydantic import Field, JsonValue, StringConstraints
 
+from turnkeep.domain.citations import Gathered, Retrieval
 from turnkeep.domain.gates import GateRequest
 from turnkeep.domain.identity import Caller
 from turnkeep.domain.messages import CallStatus
@@ -63,6 +64,8 @@ class ToolContext:
     """The user's secrets that the tool declared."""
     output: Callable[[str], None] = field(repr=False)
     """Shows text to the user while the tool runs. It may be called from any thread."""
+    cite: Callable[[Gathered], Awaitable[Retrieval]] = field(repr=False)
+    """Makes passages sources of the turn, and gives them their numbers."""
     owner: Caller = field(repr=False)
     workspace: Workspace | None = None
     """The session's files, for a tool that says it uses them."""

@@ -4,8 +4,12 @@ import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
+from uuid import UUID
 
+from turnkeep.domain.attachments import Attached
+from turnkeep.domain.citations import Retrieval, Source
 from turnkeep.domain.log import Entry, merge_deltas
+from turnkeep.domain.memory import Recalled, Recollection
 from turnkeep.domain.messages import CallStatus, FinishReason, ToolCall
 
 
@@ -39,6 +43,7 @@ class Written:
 @dataclass(frozen=True, slots=True)
 class Injected:
     text: str
+    attachment_ids: tuple[UUID, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,9 +53,31 @@ class Note:
     text: str
 
 
+Material = Attached | Recollection | Retrieval
+"""What a model is given beside what people wrote."""
+
+
+def as_entry(material: Material) -> tuple[str, dict[str, Any]]:
+    """The type and the data of its entry."""
+    data = material.model_dump(mode="json")
+    if isinstance(material, Attached):
+        return "attachment", {"attachment": data}
+    return "sources" if isinstance(material, Retrieval) else "memory.recalled", data
+
+
+def described(material: Material) -> list[str]:
+    """In lines for a person."""
+    if isinstance(material, Attached):
+        return [f"Attached {material.file_name}."]
+    if isinstance(material, Retrieval):
+        return [source.label for source in material.sources]
+    return [f"Recalled: {each.text} ({each.reason})" for each in material.memories]
+
+
 class Transcript:
     def __init__(self, entries: Iterable[Entry] = ()) -> None:
-        self.parts: list[Written | Injected | Note] = []
+        self.parts: list[Written | Injected | Note | Material] = []
+        self.materials: list[Material] = []
         self.next_message = 1
         self._written: dict[int, Written] = {}
         self._calls: dict[str, Call] = {}
@@ -73,6 +100,30 @@ class Transcript:
     @property
     def injected(self) -> list[str]:
         return [part.text for part in self.parts if isinstance(part, Injected)]
+
+    @property
+    def injected_attachment_ids(self) -> list[UUID]:
+        return [each for part in self.parts if isinstance(part, Injected) for each in part.attachment_ids]
+
+    @property
+    def notes(self) -> list[str]:
+        return [part.text for part in self.parts if isinstance(part, Note)]
+
+    @property
+    def attachments(self) -> list[Attached]:
+        return [each for each in self.materials if isinstance(each, Attached)]
+
+    @property
+    def memories(self) -> list[Recalled]:
+        return [note for each in self.materials if isinstance(each, Recollection) for note in each.memories]
+
+    @property
+    def retrievals(self) -> list[Retrieval]:
+        return [each for each in self.materials if isinstance(each, Retrieval)]
+
+    @property
+    def sources(self) -> list[Source]:
+        return list({source.number: source for each in self.retrievals for source in each.sources}.values())
 
     @property
     def calls(self) -> Iterator[Call]:
@@ -109,9 +160,19 @@ class Transcript:
             case "gate.closed" if data["gate"]["status"] == "approved":
                 self._calls[data["gate"]["call_id"]].approved = data["gate"]["arguments"]
             case "input.injected":
-                self.parts.append(Injected(text))
+                self.parts.append(Injected(text, tuple(map(UUID, data.get("attachment_ids", ())))))
             case "note":
                 self.parts.append(Note(text))
+            case "attachment":
+                self._add(Attached.model_validate(data["attachment"]))
+            case "memory.recalled":
+                self._add(Recollection.model_validate(data))
+            case "sources":
+                self._add(Retrieval.model_validate(data))
+
+    def _add(self, material: Material) -> None:
+        self.parts.append(material)
+        self.materials.append(material)
 
     def _message(self, entry: Entry) -> Written:
         number = entry.message or 0

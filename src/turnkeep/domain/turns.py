@@ -1,14 +1,17 @@
 """A turn: one prompt and all that the agent does about it."""
 
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 from uuid import UUID
 
-from pydantic import AfterValidator, Field, StringConstraints
+from pydantic import AfterValidator, Field, StringConstraints, model_validator
 from pydantic_core import PydanticCustomError
 
+from turnkeep.domain.attachments import MAX_ATTACHMENTS, Attached, AttachmentIds, InlineFile
+from turnkeep.domain.citations import Source
+from turnkeep.domain.memory import Recalled
 from turnkeep.domain.messages import ReasoningEffort
-from turnkeep.domain.shapes import Cleaned, Input, Name, Names, Page, Shape
+from turnkeep.domain.shapes import Cleaned, Ids, Input, Name, Names, Page, Shape, Tags
 from turnkeep.domain.tools import ClientTools, ShownCall
 
 MAX_PROMPT_CHARACTERS = 200_000
@@ -24,9 +27,8 @@ def _not_blank(prompt: str) -> str:
     return prompt
 
 
-Prompt = Annotated[
-    str, StringConstraints(max_length=MAX_PROMPT_CHARACTERS), Cleaned, AfterValidator(_not_blank)
-]
+PromptText = Annotated[str, StringConstraints(max_length=MAX_PROMPT_CHARACTERS), Cleaned]
+Prompt = Annotated[PromptText, AfterValidator(_not_blank)]
 
 
 class Failure(Shape):
@@ -49,7 +51,14 @@ class Turn(Shape):
     message_id: UUID | None = None
     """The message that `completion` comes from."""
     tool_calls: list[ShownCall] = Field(default_factory=list)
-    sources: list[dict[str, object]] = Field(default_factory=list)
+    attachment_ids: list[UUID] = Field(default_factory=list)
+    attachments: list[Attached] = Field(default_factory=list)
+    """What it made of them, once it has read them."""
+    sources: list[Source] = Field(default_factory=list)
+    """The passages that the model was given."""
+    memories: list[Recalled] = Field(default_factory=list)
+    notes: list[str] = Field(default_factory=list)
+    """What a person should know about the answer, such as that the index was unfinished."""
     error: Failure | None = None
     attempt_count: int = 0
     """One once it has started, and one more for each crash that it outlived."""
@@ -81,6 +90,11 @@ class TurnOptions(Input):
     """Skills to follow in this turn, without waiting for the model to load them."""
     client_tools: ClientTools | None = None
     """Tools that the client runs, beside the agent's."""
+    attachment_ids: AttachmentIds | None = None
+    knowledge_base_ids: Ids | None = None
+    """With `document_ids` and `tags`, what to search in place of the session's scope."""
+    document_ids: Ids | None = None
+    tags: Tags | None = None
 
     @property
     def options(self) -> dict[str, Any]:
@@ -89,13 +103,27 @@ class TurnOptions(Input):
 
 
 class NewTurn(TurnOptions):
-    prompt: Prompt
+    prompt: PromptText = ""
+    """It may be empty if there is an attachment."""
+    attachments: Annotated[list[InlineFile], Field(max_length=MAX_ATTACHMENTS)] = Field(default=[])
+    """Files to attach, beside those of `attachment_ids`."""
     delivery: Delivery = "after"
     """What happens if the session is busy: wait, join the live turn at its next step, or be refused."""
     automated: bool = False
     """No person typed it just now. It is never merged, and never taken for a credential."""
     expected_turn_id: UUID | None = None
     """The turn that the sender takes to be live. If another one is, the send is refused."""
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        count = len(self.attachments) + len(self.attachment_ids or ())
+        if count > MAX_ATTACHMENTS:
+            raise PydanticCustomError(
+                "too_long", "A turn may have {most} attachments", {"most": MAX_ATTACHMENTS}
+            )
+        if not count:
+            _not_blank(self.prompt)
+        return self
 
 
 class EditedTurn(TurnOptions):

@@ -1,17 +1,20 @@
 """The write that turns a prompt into a stored turn. Every door's sends end here."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 from uuid import UUID, uuid4
 
 from turnkeep.access.vault import Vault
 from turnkeep.domain import clock
-from turnkeep.domain.errors import ConflictError
+from turnkeep.domain.attachments import MAX_ATTACHMENTS, InlineFile
+from turnkeep.domain.errors import ConflictError, InvalidError
 from turnkeep.domain.gates import GateKind
 from turnkeep.domain.identity import Caller
+from turnkeep.domain.retrieval import Selection
 from turnkeep.domain.sessions import AUTOMATIC_TITLE_CHARACTERS
 from turnkeep.domain.text import shorten
-from turnkeep.domain.turns import Delivery, Turn
+from turnkeep.domain.turns import Delivery, Turn, TurnOptions
 from turnkeep.engine import branches, lifecycle, queue, typed
 from turnkeep.engine.agents import setup_for
 from turnkeep.engine.files import Mover
@@ -19,6 +22,7 @@ from turnkeep.engine.typed import TooLate, Typed
 from turnkeep.store import events, sessions, turns, views
 from turnkeep.store import journal as journals
 from turnkeep.store.journal import Journal
+from turnkeep.store.knowledge import attachments, selections
 from turnkeep.store.receipts import Idempotency
 from turnkeep.store.transaction import Transaction
 from turnkeep.store.turns import TurnRecord
@@ -37,6 +41,8 @@ class Submission:
     automated: bool = False
     chat: str | None = None
     """The chat that it was typed into, where a bare "yes" or an answer can go to a gate."""
+    files: Sequence[InlineFile] = ()
+    """Attachments that are not stored yet."""
 
     @property
     def is_new(self) -> bool:
@@ -103,7 +109,7 @@ def _claimed(
     if idempotency and (earlier := turns.by_idempotency(transaction, session, idempotency.key)):
         idempotency.check(earlier.request_digest)
         return Accepted(views.turn_views(transaction, session, [earlier])[0], after=None)
-    if submission.automated or not submission.is_new:
+    if submission.automated or not submission.is_new or not (submission.prompt or "").strip():
         return None
 
     after = session.cursor
@@ -120,6 +126,7 @@ def admit_turn(journal: Journal, submission: Submission, mover: Mover | None = N
     """Make the turn. One that replaces another needs a `mover`, for the files."""
     transaction, session = journal.transaction, journal.session
     after = session.cursor
+    attached = _check_mentions(journal, submission.options) if submission.options else []
     prompt, options = _branch_off(journal, submission, mover)
     _check_may_wait(journal, submission)
     # An agent that is gone, or that lacks a variable, is refused now, while the sender can still hear of it.
@@ -145,11 +152,23 @@ def admit_turn(journal: Journal, submission: Submission, mover: Mover | None = N
         lifecycle.start(journal, turn)
 
     if session.title is None:
-        sessions.change(
-            transaction, session, title=shorten(prompt, AUTOMATIC_TITLE_CHARACTERS), title_state="provisional"
-        )
+        title = shorten(prompt.strip() or ", ".join(attached), AUTOMATIC_TITLE_CHARACTERS)
+        sessions.change(transaction, session, title=title, title_state="provisional")
         journal.record_session()
     return Accepted(views.turn_view(session, turn), after)
+
+
+def _check_mentions(journal: Journal, given: dict[str, Any]) -> list[str]:
+    """Refuse a document or a base that the sender cannot read. Returns the names of the attachments."""
+    transaction, session, options = journal.transaction, journal.session, TurnOptions(**given)
+    named = Selection(
+        knowledge_base_ids=options.knowledge_base_ids or [], document_ids=options.document_ids or []
+    )
+    selections.require(transaction, session.owner, named)
+    found = (
+        attachments.require(transaction, session, options.attachment_ids) if options.attachment_ids else []
+    )
+    return [each.title for each in found]
 
 
 def _branch_off(journal: Journal, submission: Submission, mover: Mover | None) -> tuple[str, dict[str, Any]]:
@@ -167,8 +186,16 @@ def _branch_off(journal: Journal, submission: Submission, mover: Mover | None) -
         "edit" if submission.prompt else "regenerate",
     )
 
-    injected = events.transcript(transaction, session, old.pk).injected
-    return submission.prompt or "\n".join([old.prompt, *injected]), (old.options or {}) | submission.options
+    transcript, options = events.transcript(transaction, session, old.pk), dict(old.options or {})
+    if joined := transcript.injected_attachment_ids:
+        options["attachment_ids"] = list(dict.fromkeys([*old.attachment_ids, *map(str, joined)]))[
+            :MAX_ATTACHMENTS
+        ]
+    prompt = submission.prompt or "\n".join(filter(None, [old.prompt, *transcript.injected]))
+    options |= submission.options
+    if not prompt.strip() and not options.get("attachment_ids"):
+        raise InvalidError("invalid_request", "Without its attachments, this turn has no prompt.")
+    return prompt, options
 
 
 def _check_may_wait(journal: Journal, submission: Submission) -> None:

@@ -13,8 +13,10 @@ from turnkeep.engine.agents import setup_for
 from turnkeep.engine.answering import Answerer, Question
 from turnkeep.engine.context import history
 from turnkeep.engine.context.compaction import Prompt
+from turnkeep.engine.knowledge import Brief, Briefing, briefing_due
 from turnkeep.engine.tools import repetition
 from turnkeep.engine.tools.calling import Errand, Runner
+from turnkeep.models.contract import ModelError
 from turnkeep.store import events, turns
 from turnkeep.store import journal as journals
 from turnkeep.store.database import Database
@@ -27,7 +29,8 @@ logger = logging.getLogger(__name__)
 
 
 class Advance:
-    def __init__(self, database: Database, answerer: Answerer, runner: Runner) -> None:
+    def __init__(self, database: Database, answerer: Answerer, runner: Runner, brief: Brief) -> None:
+        self._brief = brief
         self._database = database
         self._answerer = answerer
         self._runner = runner
@@ -37,7 +40,7 @@ class Advance:
             failure = await self._take_steps(attempt)
         except (StaleAttemptError, UnavailableError):
             raise
-        except TurnkeepError as error:
+        except (TurnkeepError, ModelError) as error:
             failure = Failure(code=error.code, message=error.message)
         except Exception:
             logger.exception("A turn failed on an unexpected error")
@@ -48,13 +51,15 @@ class Advance:
 
     async def _take_steps(self, attempt: Attempt) -> Failure | None:
         """Goes on until the turn has ended or waits at a gate."""
-        over = False
+        over = briefed = False
         while not over:
-            match await self._database.read(_next_step, attempt):
+            match await self._database.read(_next_step, attempt, briefed):
                 case Errand() as errand:
                     over = await self._runner.work_through(errand)
                 case "inject":
                     await self._database.write(_inject, attempt)
+                case Briefing() as briefing:
+                    over, briefed = await self._brief(briefing), True
                 case Question() as question:
                     over = await self._answerer.answer(question)
                 case Failure() as failure:
@@ -62,7 +67,9 @@ class Advance:
         return None
 
 
-def _next_step(transaction: Transaction, attempt: Attempt) -> Errand | Literal["inject"] | Question | Failure:
+def _next_step(
+    transaction: Transaction, attempt: Attempt, briefed: bool
+) -> Errand | Literal["inject"] | Briefing | Question | Failure:
     session = journals.session_of(transaction, attempt)
     turn = turns.get(transaction, session, attempt.turn_pk)
     transcript = events.transcript(transaction, session, turn.pk)
@@ -81,6 +88,8 @@ def _next_step(transaction: Transaction, attempt: Attempt) -> Errand | Literal["
         )
     if any(each.delivery == "inject" for each in turns.queued(transaction, session)):
         return "inject"
+    if briefing := briefing_due(transaction, attempt, session, turn, setup, transcript, briefed=briefed):
+        return briefing
 
     prompt = Prompt(attempt, session, turn, history.read(transaction, session, turn), transcript)
     return Question(setup, prompt, repeating=rounds >= repetition.WARN_AT)

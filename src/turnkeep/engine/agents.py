@@ -9,6 +9,7 @@ from turnkeep.domain.errors import ConflictError, ForbiddenError, InvalidError, 
 from turnkeep.domain.identity import Caller
 from turnkeep.domain.messages import ReasoningEffort
 from turnkeep.domain.personas import PERSONAS
+from turnkeep.domain.retrieval import Selection
 from turnkeep.domain.tools import ToolInfo
 from turnkeep.domain.turns import TurnOptions
 from turnkeep.domain.workspaces import Grants
@@ -16,11 +17,23 @@ from turnkeep.engine.tools.toolbox import Toolbox
 from turnkeep.models.catalog import Models
 from turnkeep.store import accounts, agents
 from turnkeep.store.database import Database
+from turnkeep.store.knowledge import selections
 from turnkeep.store.sessions import SessionRecord
 from turnkeep.store.transaction import Transaction
 
 _NO_OPTIONS = TurnOptions()
-_BUILT_IN = {DEFAULT_AGENT: Agent(id=DEFAULT_AGENT, description="A general assistant.")}
+_QUICK = Agent(
+    id="quick",
+    description="Answers from your documents, with citations.",
+    instructions=(
+        "Answer the user's question from the passages that you are given, and from nothing else, in the "
+        "language of the question. If they do not hold the answer, say that you could not find it."
+    ),
+    documents_only=True,
+    tools=[],
+    skills=[],
+)
+_BUILT_IN = {DEFAULT_AGENT: Agent(id=DEFAULT_AGENT, description="A general assistant."), _QUICK.id: _QUICK}
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +44,7 @@ class Setup:
     """None for the server's default."""
     reasoning_effort: ReasoningEffort | None
     choices: ToolChoices
+    options: TurnOptions
 
 
 def setup_for(
@@ -45,6 +59,7 @@ def setup_for(
         turn.model or session.model or agent.model,
         turn.reasoning_effort or session.reasoning_effort or agent.reasoning_effort,
         agent.choices(turn),
+        turn,
     )
 
 
@@ -135,9 +150,7 @@ def _create(transaction: Transaction, caller: Caller, agent: Agent) -> Agent:
         raise ConflictError(
             "agent_exists", f"There is an agent {agent.id} already. Edit it, or choose another id."
         )
-    agent.check()
-    agents.save(transaction, caller, agent)
-    return agent
+    return _save(transaction, caller, agent, agent)
 
 
 def _edited(agent: Agent, changes: AgentFields) -> Agent:
@@ -147,7 +160,12 @@ def _edited(agent: Agent, changes: AgentFields) -> Agent:
 def _update(transaction: Transaction, caller: Caller, agent_id: str, changes: AgentFields) -> Agent:
     accounts.lock_user(transaction, caller)
     agent = _edited(_find(transaction, caller.user_pk, agent_id), changes)
+    return _save(transaction, caller, agent, changes)
+
+
+def _save(transaction: Transaction, caller: Caller, agent: Agent, given: AgentFields) -> Agent:
     agent.check()
+    selections.require(transaction, caller, Selection(knowledge_base_ids=given.knowledge_base_ids))
     agents.save(transaction, caller, agent)
     return agent
 

@@ -1,16 +1,19 @@
 """The step in which the model writes one message."""
 
 from dataclasses import dataclass, replace
+from uuid import UUID
 
 from turnkeep.domain.turns import Failure
-from turnkeep.engine import lifecycle
+from turnkeep.engine import citing, lifecycle
 from turnkeep.engine.agents import Setup
 from turnkeep.engine.beat import Beat, Draft, Pieces
-from turnkeep.engine.context import history
+from turnkeep.engine.context import history, pictures
 from turnkeep.engine.context.compaction import Compactor, Prompt
 from turnkeep.engine.context.gauge import Gauge
 from turnkeep.engine.context.prompt import with_warning
 from turnkeep.engine.hooks import HookError
+from turnkeep.engine.knowledge import Attachments
+from turnkeep.engine.listening import Listener
 from turnkeep.engine.review import Review
 from turnkeep.engine.tools.toolbox import Toolbox
 from turnkeep.models.catalog import Models
@@ -37,7 +40,9 @@ class Answerer:
         compactor: Compactor,
         review: Review,
         toolbox: Toolbox,
+        attachments: Attachments,
     ) -> None:
+        self._attachments = attachments
         self._database = database
         self._models = models
         self._beat = beat
@@ -55,11 +60,13 @@ class Answerer:
             prompt.transcript.next_message,
             held=self._review.is_needed,
         )
+        listener = Listener(self._database, draft, prompt)
         with self._review.holding(prompt.session.id, draft):
             try:
-                outcome: Reply | Failure = await self._call(question, draft)
+                outcome: Reply | Failure = await self._call(question, draft, listener)
             except ModelError as error:
                 outcome = Failure(code=error.code, message=error.message)
+            listener.flush()
 
             if draft.held:
                 pieces, outcome = await self._reviewed(prompt, draft, outcome)
@@ -67,8 +74,7 @@ class Answerer:
                 pieces = await draft.settle()
             return await self._database.write(_conclude, draft, pieces, model, outcome)
 
-    async def _call(self, question: Question, draft: Draft) -> Reply:
-        listener = _Listener(self._database, draft)
+    async def _call(self, question: Question, draft: Draft, listener: Listener) -> Reply:
         try:
             return await self._ask(question, listener, overflowed=False)
         except ModelError as error:
@@ -80,7 +86,7 @@ class Answerer:
         prompt = replace(question.prompt, history=await self._database.read(_history, draft))
         return await self._ask(replace(question, prompt=prompt), listener, overflowed=True)
 
-    async def _ask(self, question: Question, listener: "_Listener", *, overflowed: bool) -> Reply:
+    async def _ask(self, question: Question, listener: Listener, *, overflowed: bool) -> Reply:
         setup = question.setup
         gauge = await Gauge.of(self._models, setup.model)
         kit = await self._toolbox.kit(question.prompt.session.owner, setup.choices)
@@ -95,7 +101,32 @@ class Answerer:
         if question.repeating:
             messages = with_warning(messages)
         request = Request(messages, instructions, tools, setup.reasoning_effort)
-        return await self._models.call(gauge.model, request, listener)
+        if wanted := pictures.wanted(messages):
+            reply = await self._ask_with_pictures(question.prompt, gauge.model, request, wanted, listener)
+        else:
+            reply = await self._models.call(gauge.model, request, listener)
+
+        if gauge.is_tiny and reply.finish_reason == "stop":
+            listener.cite_for_it()
+        return reply
+
+    async def _ask_with_pictures(
+        self, prompt: Prompt, model: str, request: Request, wanted: list[UUID], listener: Listener
+    ) -> Reply:
+        """Most services tell only by refusing that a model does not see."""
+        if await (await self._models.get(model)).sees():
+            images = await self._attachments.pictures(prompt.session, wanted)
+            try:
+                seen = replace(request, messages=pictures.shown(request.messages, images))
+                return await self._models.call(model, seen, listener)
+            except ModelError as error:
+                if error.code != "model_blind":
+                    raise
+
+        await self._database.write(_tell, prompt, pictures.apologies(prompt.transcript, model))
+        return await self._models.call(
+            model, replace(request, messages=pictures.shown(request.messages, {})), listener
+        )
 
     async def _reviewed(
         self, prompt: Prompt, draft: Draft, outcome: Reply | Failure
@@ -114,28 +145,13 @@ class Answerer:
         return pieces, outcome
 
 
-class _Listener:
-    """Each retry of the call writes a new message."""
-
-    def __init__(self, database: Database, draft: Draft) -> None:
-        self._database = database
-        self._draft = draft
-
-    def hear(self, reasoning: str, text: str) -> None:
-        self._draft.hear(reasoning, text)
-
-    async def restart(self) -> None:
-        await self._draft.settle()
-        self._draft.start_over(await self._database.write(_discard, self._draft))
-
-
 def _history(transaction: Transaction, draft: Draft) -> history.History:
     return history.read(transaction, journals.session_of(transaction, draft.attempt), draft.turn)
 
 
-def _discard(transaction: Transaction, draft: Draft) -> int:
-    with journals.for_attempt(transaction, draft.attempt) as journal:
-        return lifecycle.discard_unfinished(journal, draft.turn).next_message
+def _tell(transaction: Transaction, prompt: Prompt, notes: list[str]) -> None:
+    with journals.for_attempt(transaction, prompt.attempt) as journal:
+        citing.tell(journal, prompt.turn, notes)
 
 
 def _conclude(

@@ -9,6 +9,7 @@ from turnkeep.engine import gating, queue
 from turnkeep.store import journal as journals
 from turnkeep.store import search, tree, turns
 from turnkeep.store.journal import Journal
+from turnkeep.store.knowledge import attachments
 from turnkeep.store.transaction import Attempt, Transaction
 from turnkeep.store.turns import TurnRecord
 
@@ -41,6 +42,7 @@ def start(journal: Journal, turn: TurnRecord) -> None:
         **place,
     )
     turn.parent_id = parent.id if parent else None
+    attachments.link(transaction, session, turn.pk, turn.attachment_ids)
 
     session.queued -= 1
     session.head_pk = turn.pk
@@ -55,6 +57,14 @@ def finish(journal: Journal, turn: TurnRecord, failure: Failure | None = None, *
 
     if following := queue.merge_next(journal):
         start(journal, following)
+
+
+def finish_by_saying(journal: Journal, turn: TurnRecord, text: str) -> None:
+    """Complete the turn with an answer that no model wrote."""
+    number = journal.tidy(turn).next_message
+    journal.record("text.delta", turn, message=number, text=text)
+    journal.record("message.finished", turn, message=number, data={"finish_reason": "stop"})
+    finish(journal, turn)
 
 
 def stop(journal: Journal, turn: TurnRecord) -> list[TurnRecord]:

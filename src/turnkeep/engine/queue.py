@@ -4,11 +4,13 @@ from functools import partial
 from itertools import takewhile
 
 from turnkeep.domain import clock
+from turnkeep.domain.attachments import MAX_ATTACHMENTS
 from turnkeep.domain.errors import TooManyError
 from turnkeep.domain.transcript import Transcript
 from turnkeep.domain.turns import MAX_PROMPT_CHARACTERS, MAX_WAITING_PROMPTS, Status
 from turnkeep.store import search, turns, views
 from turnkeep.store.journal import Journal
+from turnkeep.store.knowledge import attachments
 from turnkeep.store.turns import TurnRecord
 
 
@@ -38,21 +40,28 @@ def merge_next(journal: Journal) -> TurnRecord | None:
         return None
 
     oldest, *later = waiting
-    prompt = oldest.prompt
+    prompt, attached = oldest.prompt, oldest.attachment_ids
     for turn in takewhile(partial(_go_together, oldest), later):
-        joined = f"{prompt}\n{turn.prompt}"
-        if len(joined) > MAX_PROMPT_CHARACTERS:
+        joined = "\n".join(filter(None, [prompt, turn.prompt]))
+        together = list(dict.fromkeys(attached + turn.attachment_ids))
+        if len(joined) > MAX_PROMPT_CHARACTERS or len(together) > MAX_ATTACHMENTS:
             break
-        prompt = joined
+        prompt, attached = joined, together
         set_aside(journal, turn, "merged", host=oldest)
 
-    if prompt != oldest.prompt:
+    if attached != oldest.attachment_ids:
+        change(journal, oldest, prompt=prompt, options=_choices(oldest) | {"attachment_ids": attached})
+    elif prompt != oldest.prompt:
         change(journal, oldest, prompt=prompt)
     return oldest
 
 
 def _go_together(one: TurnRecord, other: TurnRecord) -> bool:
-    return one.options == other.options and not one.automated and not other.automated
+    return _choices(one) == _choices(other) and not one.automated and not other.automated
+
+
+def _choices(turn: TurnRecord) -> dict[str, object]:
+    return {name: value for name, value in (turn.options or {}).items() if name != "attachment_ids"}
 
 
 def inject(journal: Journal, live: TurnRecord) -> None:
@@ -60,7 +69,9 @@ def inject(journal: Journal, live: TurnRecord) -> None:
     for turn in turns.queued(journal.transaction, journal.session):
         if turn.delivery == "inject":
             set_aside(journal, turn, "merged", host=live)
-            journal.record("input.injected", live, text=turn.prompt, data={"from_turn_id": str(turn.id)})
+            attachments.link(journal.transaction, journal.session, live.pk, turn.attachment_ids)
+            data = {"from_turn_id": str(turn.id), "attachment_ids": turn.attachment_ids}
+            journal.record("input.injected", live, text=turn.prompt, data=data)
 
 
 def set_aside(journal: Journal, turn: TurnRecord, status: Status, *, host: TurnRecord | None) -> None:

@@ -13,6 +13,7 @@ from turnkeep.engine.agents import check_model
 from turnkeep.engine.feed import Feed
 from turnkeep.engine.files import Files
 from turnkeep.engine.hooks import HookRejectedError, Hooks, Subject
+from turnkeep.engine.knowledge import Attachments
 from turnkeep.engine.retries import Retry
 from turnkeep.engine.streams import Stream
 from turnkeep.engine.tools.toolbox import Toolbox
@@ -50,7 +51,9 @@ class Sender:
         toolbox: Toolbox,
         vault: Vault,
         files: Files,
+        attachments: Attachments,
     ) -> None:
+        self._attachments = attachments
         self._files = files
         self._toolbox = toolbox
         self._vault = vault
@@ -70,7 +73,9 @@ class Sender:
             new.delivery,
             new.expected_turn_id,
             automated=new.automated,
-            chat=chat,
+            # A gate takes no files, so a message that has some answers none.
+            chat=None if new.attachments or new.attachment_ids else chat,
+            files=new.attachments,
         )
         return await self._submit(caller, session_id, submission, retry.seen)
 
@@ -94,7 +99,9 @@ class Sender:
 
     async def _accept(self, caller: Caller, session_id: UUID, submission: Submission) -> Accepted:
         # A retry is owed its turn, and a gate its answer, whatever a hook or a check would say of them.
-        must_ask = self._hooks.exist("prompt") or bool(submission.options.keys() & _CHECKED_OPTIONS)
+        must_ask = self._hooks.exist("prompt") or bool(
+            submission.files or submission.options.keys() & _CHECKED_OPTIONS
+        )
         received = await self._database.write(
             receive, self._vault, caller, session_id, submission, admit=submission.is_new and not must_ask
         )
@@ -115,10 +122,14 @@ class Sender:
     ) -> Accepted | TooLate:
         check_model(self._models, caller, submission.options.get("model"))
         await self._toolbox.check(caller, AgentFields().choices(TurnOptions(**submission.options)))
-        prompt = submission.prompt and await screen_prompt(
-            self._hooks, Subject(caller.user_pk, session_id), submission.prompt
-        )
-        screened = replace(submission, prompt=prompt)
+        prompt, options = submission.prompt, submission.options
+        if prompt and prompt.strip():
+            prompt = await screen_prompt(self._hooks, Subject(caller.user_pk, session_id), prompt)
+        if submission.files:
+            stored = await self._attachments.add_inline(caller, session_id, submission.files)
+            options = options | {"attachment_ids": [*options.get("attachment_ids", ()), *map(str, stored)]}
+
+        screened = replace(submission, prompt=prompt, options=options)
         return await self._files.moving(
             caller,
             session_id,

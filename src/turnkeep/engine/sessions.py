@@ -34,6 +34,8 @@ _INHERITED = (
     "reasoning_effort",
     "variables",
     "context",
+    "scope",
+    "has_attachments",
     "cursor",
     "ordinal",
 )

@@ -126,12 +126,11 @@ class Database:
         while batch := _take(jobs, most):
             try:
                 connection = connection or self._backend.engine.connect()
-                self._commit(connection, batch, write=write)
+                if self._commit(connection, batch, write=write).erased:
+                    self._scrub()
             except Exception as error:
                 _fail(batch, error)
 
-            if any(change.erased for job in batch for change in job.changes):
-                self._scrub()
             # The loop may have closed while a job hung.
             with suppress(RuntimeError):
                 self._loop.call_soon_threadsafe(self._deliver, batch)
@@ -139,7 +138,7 @@ class Database:
         if connection is not None:
             connection.close()
 
-    def _commit(self, connection: Connection, batch: list[_Job], *, write: bool) -> None:
+    def _commit(self, connection: Connection, batch: list[_Job], *, write: bool) -> Transaction:
         try:
             transaction = self._backend.begin(connection, write=write)
             for job in batch:
@@ -150,6 +149,7 @@ class Database:
         except BaseException:
             connection.rollback()
             raise
+        return transaction
 
     def _deliver(self, batch: list[_Job]) -> None:
         for job in batch:

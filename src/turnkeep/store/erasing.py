@@ -4,6 +4,7 @@ from sqlalchemy import BigInteger, bindparam, delete, exists, func, or_, select
 
 from turnkeep.store import events
 from turnkeep.store import sessions as session_store
+from turnkeep.store.knowledge import attachments
 from turnkeep.store.schema import sessions, turns
 from turnkeep.store.sessions import SessionRecord
 from turnkeep.store.transaction import Transaction
@@ -52,3 +53,6 @@ def erase(transaction: Transaction, session: SessionRecord) -> None:
     sources = transaction.rows(_DELETED_SOURCES, base=session.base_pk) if session.base_pk else []
     for session_pk in (session.pk, *(pk for (pk,) in sources)):
         transaction.run(_PRUNE, session=session_pk)
+    if session.has_attachments:
+        attachments.remove_unreached(transaction, session)
+    transaction.erased = True

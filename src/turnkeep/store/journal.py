@@ -11,7 +11,7 @@ from turnkeep.domain.identity import Caller
 from turnkeep.domain.log import Entry, merge_deltas, result_entry, width
 from turnkeep.domain.messages import CallStatus
 from turnkeep.domain.sessions import Session
-from turnkeep.domain.transcript import Transcript
+from turnkeep.domain.transcript import Material, Transcript, as_entry
 from turnkeep.store import events, sessions, views
 from turnkeep.store.sessions import SessionRecord
 from turnkeep.store.transaction import Attempt, Transaction
@@ -66,6 +66,10 @@ class Journal:
         self, turn: TurnRecord, call_id: str, name: str, status: CallStatus, result: str
     ) -> None:
         self._append(result_entry(turn.pk, call_id, name, status, result), turn)
+
+    def record_material(self, turn: TurnRecord, material: Material) -> None:
+        kind, data = as_entry(material)
+        self.record(kind, turn, data=data)
 
     def record_progress(self, turn: TurnRecord) -> None:
         """Append an event that shows a live turn as it is now."""

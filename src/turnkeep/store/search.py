@@ -6,7 +6,7 @@ from sqlalchemy import func, insert, select
 
 from turnkeep.domain.identity import Caller
 from turnkeep.domain.search import fold
-from turnkeep.domain.transcript import Transcript
+from turnkeep.domain.transcript import Material, Transcript
 from turnkeep.store import turns as turn_store
 from turnkeep.store.schema import search_entries, turns
 from turnkeep.store.sessions import SessionRecord
@@ -18,7 +18,8 @@ _INSERT = insert(search_entries)
 
 def searchable(turn: TurnRecord, transcript: Transcript) -> str:
     """What people said and were told. Reasoning and tool output would bury it."""
-    return "\n".join([turn.prompt, *(part.text for part in transcript.parts)])
+    said = [part.text for part in transcript.parts if not isinstance(part, Material)]
+    return "\n".join([turn.prompt, *said, *(each.file_name for each in transcript.attachments)])
 
 
 def add(transaction: Transaction, session: SessionRecord, turn: TurnRecord, transcript: Transcript) -> None:

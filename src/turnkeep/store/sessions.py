@@ -11,6 +11,7 @@ from turnkeep.domain import clock, search
 from turnkeep.domain.errors import NotFoundError
 from turnkeep.domain.identity import Caller
 from turnkeep.domain.messages import ReasoningEffort
+from turnkeep.domain.retrieval import Scope
 from turnkeep.domain.sessions import Session, SessionFilter, TitleState
 from turnkeep.store.schema import sessions, users
 from turnkeep.store.transaction import Attempt, Transaction
@@ -50,6 +51,8 @@ class SessionRecord:
     context: dict[str, Any] | None = None
     always_allowed: list[str] | None = None
     late_secret: str | None = None
+    scope: dict[str, Any] | None = None
+    has_attachments: bool = False
 
     @classmethod
     def new(cls, caller: Caller, session_id: UUID, **fields: Any) -> Self:
@@ -84,6 +87,7 @@ class SessionRecord:
             variables=self.variables or {},
             context=self.context or {},
             always_allowed=self.always_allowed or [],
+            scope=Scope(**self.scope or {}),
             waiting=self.waiting,
             can_redo=bool(self.redo),
             busy=self.live_pk is not None,

@@ -29,6 +29,8 @@ class Transaction:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self.changes: list[Change] = []
+        self.erased = False
+        """Set by a write that deleted what must leave no trace in the database's files."""
 
     def command(self, sql: str) -> None:
         self._connection.exec_driver_sql(sql)

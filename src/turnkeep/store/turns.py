@@ -59,6 +59,10 @@ class TurnRecord:
         }
 
     @property
+    def attachment_ids(self) -> list[str]:
+        return list((self.options or {}).get("attachment_ids", ()))
+
+    @property
     def has_started(self) -> bool:
         return self.depth > 0
 

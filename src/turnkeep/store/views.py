@@ -10,6 +10,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from turnkeep.domain import clock
+from turnkeep.domain.citations import cited_in
 from turnkeep.domain.events import Event
 from turnkeep.domain.log import Entry, message_id
 from turnkeep.domain.messages import parse_arguments
@@ -126,6 +127,7 @@ def _as_queued(session: SessionRecord, turn: TurnRecord) -> dict[str, Any]:
         "prompt": turn.prompt,
         "delivery": turn.delivery,
         "model": (turn.options or {}).get("model"),
+        "attachment_ids": turn.attachment_ids,
         "created_at": clock.to_datetime(turn.created_at),
     }
 
@@ -148,4 +150,17 @@ def _as_it_is(session: SessionRecord, turn: TurnRecord, transcript: Transcript |
         fields["completion"] = transcript.completion
         fields["message_id"] = message_id(turn.id, transcript.last.number)
         fields["tool_calls"] = [call_view(call, most_bytes=_RESULT_BYTES) for call in transcript.calls]
+    if transcript and len(transcript.parts) > len(transcript.written):
+        fields |= _given(transcript)
     return fields
+
+
+def _given(transcript: Transcript) -> dict[str, Any]:
+    sources = transcript.sources
+    cited = cited_in(transcript.completion, {each.number for each in sources}) if sources else ()
+    return {
+        "attachments": transcript.attachments,
+        "sources": [each.model_copy(update={"cited": each.number in cited}) for each in sources],
+        "memories": transcript.memories,
+        "notes": transcript.notes,
+    }

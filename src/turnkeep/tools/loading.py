@@ -13,11 +13,11 @@ from turnkeep.tools.functions import tool
 from turnkeep.tools.web import web_tools
 
 
-def load_tools(settings: Settings, for_files: Sequence[Tool]) -> list[Tool]:
+def load_tools(settings: Settings, built_in: Sequence[Tool]) -> list[Tool]:
     """This imports the operator's modules, so it blocks."""
     tools = [
         *BASICS,
-        *for_files,
+        *built_in,
         *web_tools(settings.web),
         *(each for address in settings.tools for each in _load(address)),
     ]

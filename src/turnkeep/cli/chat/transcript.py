@@ -10,10 +10,11 @@ from turnkeep.cli import looks
 from turnkeep.cli.chat.blocks import Blocks
 from turnkeep.cli.chat.screen import Screen
 from turnkeep.cli.painting import Markdown, plain
-from turnkeep.cli.terminal import CUT_SHORT, harmless
+from turnkeep.cli.terminal import CUT_SHORT, harmless, source_lines
 from turnkeep.domain import events
 from turnkeep.domain.gates import Gate
 from turnkeep.domain.text import clip
+from turnkeep.domain.transcript import described
 from turnkeep.domain.turns import Turn
 
 _PROMPT_BYTES = 2000
@@ -106,6 +107,10 @@ class Transcript:
                 self._say_briefly(
                     looks.remark(f"Made output/{event.artifact.path} ({event.artifact.size:,} bytes).")
                 )
+            case events.AttachmentRead():
+                self._say_briefly(looks.remark(described(event.attachment)[0]))
+            case events.MemoryRecalled():
+                self._screen.say(looks.remark("\n".join(described(event))))
             case events.NoteAdded():
                 self._screen.say(looks.remark(clip(event.text, _PROMPT_BYTES)))
             case events.ContextCompacted():
@@ -136,6 +141,8 @@ class Transcript:
     async def _end(self, turn: Turn) -> None:
         await self.finish_message()
         self.live, self.model = None, turn.model or self.model
+        if lines := source_lines(turn):
+            self._screen.say(looks.remark("\n".join(lines)))
         if turn.error:
             self._screen.say(looks.error(turn.error.message))
         elif turn.status == "stopped":

@@ -2,8 +2,10 @@
 
 from turnkeep.client.routes.agents import AgentRoutes
 from turnkeep.client.routes.chat import ChatRoutes
+from turnkeep.client.routes.documents import DocumentRoutes, MemoryRoutes
 from turnkeep.client.routes.files import FileRoutes
 from turnkeep.client.routes.gates import GateRoutes
+from turnkeep.client.routes.knowledge import KnowledgeRoutes
 from turnkeep.client.routes.mcp import McpRoutes
 from turnkeep.client.routes.sessions import SessionRoutes
 from turnkeep.client.routes.skills import SkillRoutes
@@ -23,5 +25,8 @@ class Routes(
     McpRoutes,
     SkillRoutes,
     TerminalRoutes,
+    KnowledgeRoutes,
+    DocumentRoutes,
+    MemoryRoutes,
 ):
     pass

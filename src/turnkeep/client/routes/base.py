@@ -1,6 +1,6 @@
 """What the routes are written with, so that each is written once for both clients."""
 
-from collections.abc import Callable, Coroutine, Mapping
+from collections.abc import Callable, Coroutine, Mapping, Sequence
 from functools import update_wrapper
 from typing import TYPE_CHECKING, Any, Generic, ParamSpec, Self, TypedDict, overload
 from urllib.parse import quote
@@ -76,11 +76,16 @@ class TurnOptions(TypedDict, total=False):
     mcp_servers: list[str] | None
     skills: list[str] | None
     client_tools: list[dict[str, Any]] | None
+    attachment_ids: Sequence[Id] | None
+    knowledge_base_ids: Sequence[Id] | None
+    document_ids: Sequence[Id] | None
+    tags: Sequence[str] | None
     idempotency_key: str | None
 
 
 class SendOptions(TurnOptions, total=False):
     delivery: Delivery
+    attachments: list[dict[str, str]]
     automated: bool
     expected_turn_id: Id | None
 
@@ -97,17 +102,24 @@ class AgentOptions(TypedDict, total=False):
     mcp_servers: list[str]
     skills: list[str] | None
     client_tools: list[dict[str, Any]]
+    knowledge_base_ids: Sequence[Id]
+    documents_only: bool
+    recalls: bool
     sandbox: dict[str, list[str]]
     gate_timeout: float | None
 
 
-def session_path(session_id: Id) -> str:
+def id_path(under: str, own_id: Id) -> str:
     # Parsing the id keeps other text out of the path.
-    return f"/sessions/{UUID(str(session_id))}"
+    return f"/{under}/{UUID(str(own_id))}"
+
+
+def session_path(session_id: Id) -> str:
+    return id_path("sessions", session_id)
 
 
 def turn_path(session_id: Id, turn_id: Id, under: str = "turns") -> str:
-    return f"{session_path(session_id)}/{under}/{UUID(str(turn_id))}"
+    return session_path(session_id) + id_path(under, turn_id)
 
 
 def named_path(under: str, name: str) -> str:

@@ -8,7 +8,7 @@ from uuid import UUID
 from turnkeep.domain import clock
 from turnkeep.domain.archive import PLAIN_FIELDS, Archive, ArchivedSession
 from turnkeep.domain.identity import Caller
-from turnkeep.domain.transcript import Injected, Transcript, Written
+from turnkeep.domain.transcript import Injected, Material, Transcript, Written
 from turnkeep.store import events, sessions, summaries, tree, turns
 from turnkeep.store.sessions import SessionRecord
 from turnkeep.store.transaction import Transaction
@@ -76,6 +76,9 @@ def _times(record: object, *names: str) -> dict[str, datetime]:
 
 def _parts(transcript: Transcript) -> Iterator[Json]:
     for part in transcript.parts:
+        if isinstance(part, Material):
+            yield {"type": "material", "material": part}
+            continue
         if not isinstance(part, Written):
             yield {"type": "injected" if isinstance(part, Injected) else "note", "text": part.text}
             continue

@@ -9,6 +9,7 @@ from turnkeep.domain import clock
 from turnkeep.domain.archive import (
     PLAIN_FIELDS,
     Archive,
+    ArchivedMaterial,
     ArchivedMessage,
     ArchivedPart,
     ArchivedPoint,
@@ -19,7 +20,7 @@ from turnkeep.domain.identity import Caller
 from turnkeep.domain.log import Entry, result_entry, width
 from turnkeep.domain.search import fold
 from turnkeep.domain.sessions import Session
-from turnkeep.domain.transcript import Transcript
+from turnkeep.domain.transcript import Transcript, as_entry
 from turnkeep.store import events, search, sessions, summaries, tree, turns
 from turnkeep.store.sessions import SessionRecord
 from turnkeep.store.summaries import SummaryRecord
@@ -165,6 +166,10 @@ def _record(turn: ArchivedTurn) -> TurnRecord:
 
 
 def _entries(turn: int, number: int, part: ArchivedPart) -> Iterator[Entry]:
+    if isinstance(part, ArchivedMaterial):
+        kind, data = as_entry(part.material)
+        yield Entry(0, turn, kind, None, None, data)
+        return
     if not isinstance(part, ArchivedMessage):
         yield Entry(0, turn, "input.injected" if part.type == "injected" else "note", None, part.text, None)
         return

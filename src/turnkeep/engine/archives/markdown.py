@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from markdown_it import MarkdownIt
 
-from turnkeep.domain.archive import Archive, ArchivedMessage, ArchivedTurn
+from turnkeep.domain.archive import Archive, ArchivedMaterial, ArchivedMessage, ArchivedTurn
+from turnkeep.domain.transcript import described
 
 _PARSER = MarkdownIt().disable("inline")
 _BACKTICKS = re.compile("`+")
@@ -25,6 +26,10 @@ def _turn(turn: ArchivedTurn) -> Iterator[str]:
     yield f"## User, {turn.created_at:%Y-%m-%d %H:%M} UTC"
     yield _fenced(turn.prompt)
     for part in turn.parts:
+        if isinstance(part, ArchivedMaterial):
+            if lines := described(part.material):
+                yield _fenced("\n".join(lines))
+            continue
         if not isinstance(part, ArchivedMessage):
             yield "## User" if part.type == "injected" else "## Note"
             yield _fenced(part.text)

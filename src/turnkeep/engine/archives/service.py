@@ -14,14 +14,17 @@ from turnkeep.domain.archive import (
     MAX_ARCHIVED_PARTS,
     MAX_ARCHIVED_TURNS,
     Archive,
+    ArchivedMaterial,
     ArchivedMessage,
     ArchivedPart,
     ArchivedTurn,
 )
+from turnkeep.domain.citations import Retrieval
 from turnkeep.domain.errors import InvalidError, NotFoundError, TurnkeepError
 from turnkeep.domain.identity import Caller
 from turnkeep.domain.sessions import Session
 from turnkeep.domain.text import decode, storable
+from turnkeep.domain.transcript import Material
 from turnkeep.engine.agents import Agents
 from turnkeep.engine.archives.exporting import export
 from turnkeep.engine.archives.importing import Import
@@ -97,13 +100,15 @@ class Archives:
         changes: dict[str, object] = {}
         if not self._is_open(turn.options.model):
             changes["options"] = turn.options.model_copy(update={"model": None})
-        if self._hooks.exist("prompt"):
+        if self._hooks.exist("prompt") and turn.prompt.strip():
             changes["prompt"] = await screen_prompt(self._hooks, subject, turn.prompt)
         if self._hooks.exist("prompt") or self._hooks.exist("response"):
             changes["parts"] = [await self._screen_part(subject, part) for part in turn.parts]
         return turn.model_copy(update=changes) if changes else turn
 
     async def _screen_part(self, subject: Subject, part: ArchivedPart) -> ArchivedPart:
+        if isinstance(part, ArchivedMaterial):
+            return part.model_copy(update={"material": await self._screen_material(subject, part.material)})
         if not isinstance(part, ArchivedMessage):
             return part.model_copy(update={"text": await self._hooks.run("prompt", subject, part.text)})
 
@@ -111,6 +116,17 @@ class Archives:
         reasoning = part.reasoning and await self._hooks.run("response", subject, part.reasoning, "reasoning")
         state = part.provider_state if reasoning == part.reasoning else None
         return part.model_copy(update={"text": text, "reasoning": reasoning, "provider_state": state})
+
+    async def _screen_material(self, subject: Subject, material: Material) -> Material:
+        if not isinstance(material, Retrieval):
+            return material
+        sources = [
+            each.model_copy(
+                update={"text": await self._hooks.run("prompt", subject, each.text, "attachment")}
+            )
+            for each in material.sources
+        ]
+        return material.model_copy(update={"sources": sources})
 
 
 def _write(archive: Archive, form: Format) -> str:

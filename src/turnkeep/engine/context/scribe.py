@@ -11,6 +11,7 @@ from turnkeep.domain.text import clip, shorten
 from turnkeep.engine.context.gauge import Gauge, newest_that_fit
 from turnkeep.engine.context.history import Exchange
 from turnkeep.engine.hooks import Hooks, Subject
+from turnkeep.models.catalog import Models
 from turnkeep.models.contract import ModelError, Request
 
 _ROLE = (
@@ -93,18 +94,23 @@ class Scribe:
 
     async def _write(self, conversation: str, task: str, most_bytes: int) -> Writing:
         request = Request([UserMessage(f"<conversation>\n{conversation}</conversation>\n\n{task}")], _ROLE)
-        collector = _Collector(most_bytes)
-        try:
-            usage = (await self._gauge.models.call(self._gauge.model, request, collector)).usage
-        except _EnoughError:
-            usage = Usage()
-
-        if not (text := collector.data[:most_bytes].decode(errors="ignore").strip()):
-            raise ModelError("model_stream_broken", "The model wrote nothing.")
-        return Writing(text, usage)
+        return await ask(self._gauge.models, self._gauge.model, request, most_bytes)
 
     async def _reviewed(self, text: str, kind: TextKind) -> str:
         return await self._hooks.run("response", self._subject, text, kind)
+
+
+async def ask(models: Models, model: str, request: Request, most_bytes: int) -> Writing:
+    """One call outside any turn's stream, for a short text."""
+    collector = _Collector(most_bytes)
+    try:
+        usage = (await models.call(model, request, collector)).usage
+    except _EnoughError:
+        usage = Usage()
+
+    if not (text := collector.data[:most_bytes].decode(errors="ignore").strip()):
+        raise ModelError("model_stream_broken", "The model wrote nothing.")
+    return Writing(text, usage)
 
 
 def _line(message: Message) -> str:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from uuid import uuid5
 
 from turnkeep.access.vault import Vault
+from turnkeep.domain.citations import Gathered, Retrieval
 from turnkeep.domain.masking import Mask
 from turnkeep.domain.messages import parse_arguments
 from turnkeep.domain.text import clip, storable
@@ -19,7 +20,7 @@ from turnkeep.domain.tools import (
     ToolError,
 )
 from turnkeep.domain.transcript import Call
-from turnkeep.engine import gating
+from turnkeep.engine import citing, gating
 from turnkeep.engine.agents import Setup
 from turnkeep.engine.beat import Beat, Pieces
 from turnkeep.engine.files import Desk, Files, Recorder
@@ -150,6 +151,7 @@ class Runner:
             context=errand.session.context or {},
             secrets={name: known[name] for name in run.tool.secrets if name in known},
             output=output.write,
+            cite=lambda gathered: self._database.write(_cite, errand, run.call.request.id, gathered),
             owner=errand.session.owner,
             workspace=desk.workspace if run.tool.files else None,
         )
@@ -226,6 +228,11 @@ def _settle(transaction: Transaction, errand: Errand, plan: Settle) -> None:
     with journals.for_attempt(transaction, errand.attempt) as journal:
         request = plan.call.request
         journal.record_result(errand.turn, request.id, request.name, plan.status, storable(plan.result))
+
+
+def _cite(transaction: Transaction, errand: Errand, call_id: str, gathered: Gathered) -> Retrieval:
+    with journals.for_attempt(transaction, errand.attempt) as journal:
+        return citing.record(journal, errand.turn, gathered, call_id)
 
 
 def _finish(

@@ -10,8 +10,9 @@ from turnkeep.domain.text import storable
 from turnkeep.models.aides.contract import QUERY_CHARACTERS, QUERY_SECONDS, Probe, Vectors
 from turnkeep.models.aides.download import Download
 from turnkeep.models.aides.files import Source
-from turnkeep.models.aides.runner import Runner, offline
+from turnkeep.models.aides.runner import Runner
 from turnkeep.models.contract import ModelError
+from turnkeep.workers import bare_environment
 
 RERANK_SECONDS = 30
 # For one step, which may begin with loading the model. In the background, it may also be short of CPU.
@@ -23,8 +24,8 @@ class LocalEmbedder:
     def __init__(self, source: Source, environ: Mapping[str, str]) -> None:
         self._source = source
         self._download = Download(source, environ)
-        self._queries = Runner(source, offline(environ), lasting=True)
-        self._passages = Runner(source, offline(environ), background=True)
+        self._queries = Runner(source, bare_environment(environ), lasting=True)
+        self._passages = Runner(source, bare_environment(environ), background=True)
 
     async def space(self) -> str:
         await self._download.wait()
@@ -52,7 +53,7 @@ class LocalReranker:
     def __init__(self, source: Source, environ: Mapping[str, str]) -> None:
         self._source = source
         self._download = Download(source, environ)
-        self._runner = Runner(source, offline(environ), lasting=True)
+        self._runner = Runner(source, bare_environment(environ), lasting=True)
 
     async def scores(self, query: str, texts: Sequence[str]) -> list[float]:
         if not texts:
@@ -70,7 +71,7 @@ class LocalReranker:
 class LocalTranscriber:
     def __init__(self, source: Source, environ: Mapping[str, str]) -> None:
         self._download = Download(source, environ)
-        self._runner = Runner(source, offline(environ), background=True)
+        self._runner = Runner(source, bare_environment(environ), background=True)
 
     async def transcribe(self, path: Path, file_name: str) -> str:
         if not await asyncio.to_thread(find_spec, "faster_whisper"):

@@ -10,36 +10,6 @@ from turnkeep.workers import Worker, WorkerError
 
 Result = TypeVar("Result")
 
-_SWITCHES = {
-    # ONNX Runtime reports to its maker unless this is set before it is loaded.
-    "ORT_DISABLE_TELEMETRY": "1",
-    "HF_HUB_DISABLE_TELEMETRY": "1",
-    # Threads that spin while they wait take the CPU from those with work to do.
-    "OMP_WAIT_POLICY": "passive",
-    "OPENBLAS_NUM_THREADS": "1",
-    "TOKENIZERS_PARALLELISM": "false",
-}
-_NEEDED = (
-    "PATH",
-    "HOME",
-    "USERPROFILE",
-    "SYSTEMROOT",
-    "TMP",
-    "TEMP",
-    "LANG",
-    "LC_",
-    "PYTHON",
-    "LD_",
-    "DYLD_",
-)
-
-
-def offline(environ: Mapping[str, str]) -> dict[str, str]:
-    """The variables for a process that reads users' files: no key, and no leave to download."""
-    return {name: value for name, value in environ.items() if name.startswith(_NEEDED)} | {
-        "HF_HUB_OFFLINE": "1"
-    }
-
 
 class Runner:
     """One call at a time. A caller that is cancelled ends the process, unless that is a lasting one."""
@@ -49,9 +19,7 @@ class Runner:
     ) -> None:
         self._source = source
         self._lasting = lasting
-        self._worker = Worker(
-            "turnkeep.models.aides.child", {**environ, **_SWITCHES}, background=background, lasting=lasting
-        )
+        self._worker = Worker("turnkeep.models.aides.child", environ, background=background, lasting=lasting)
         self._turn = asyncio.Lock()
         self._call: asyncio.Task[Any] | None = None
         self._is_closed = False
@@ -77,7 +45,7 @@ class Runner:
     async def rest(self) -> None:
         """End the process between calls. The next starts another."""
         async with self._turn:
-            await self._worker.close()
+            await self._worker.aclose()
 
     async def close(self) -> None:
         self._is_closed = True

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import msgspec
 
+from turnkeep.durability import make_private_folder, sync_folder
 from turnkeep.sandbox.checkpoints.contents import digest_of
-from turnkeep.sandbox.checkpoints.durability import make_private_folder, sync_folder
 from turnkeep.sandbox.checkpoints.trees import Tree
 
 Stamp = tuple[int, int, int, int, int]

@@ -10,8 +10,8 @@ from pathlib import Path
 from tempfile import mkdtemp
 from typing import BinaryIO
 
+from turnkeep.durability import Barrier, make_private_folder, sync_folder
 from turnkeep.sandbox.checkpoints import contents
-from turnkeep.sandbox.checkpoints.durability import Barrier, make_private_folder, sync_folder
 from turnkeep.sandbox.checkpoints.errors import CheckpointError
 
 _DIGEST = re.compile("[0-9a-f]{64}")

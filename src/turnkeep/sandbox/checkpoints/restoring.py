@@ -10,9 +10,9 @@ import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from turnkeep.durability import Barrier
 from turnkeep.sandbox.checkpoints import contents
 from turnkeep.sandbox.checkpoints.descriptors import entering
-from turnkeep.sandbox.checkpoints.durability import Barrier
 from turnkeep.sandbox.checkpoints.errors import CheckpointError, blaming
 from turnkeep.sandbox.checkpoints.objects import Objects
 from turnkeep.sandbox.checkpoints.plans import Step, arrivals, holds, occupant

@@ -7,12 +7,12 @@ from operator import attrgetter
 from pathlib import Path
 from typing import BinaryIO
 
+from turnkeep.durability import make_private_folder
 from turnkeep.sandbox.checkpoints import combining, plans, restoring, saving
 from turnkeep.sandbox.checkpoints.caches import Caches
 from turnkeep.sandbox.checkpoints.combining import Combined
 from turnkeep.sandbox.checkpoints.contents import digest_of
 from turnkeep.sandbox.checkpoints.descriptors import entering, status_of
-from turnkeep.sandbox.checkpoints.durability import make_private_folder
 from turnkeep.sandbox.checkpoints.errors import CheckpointError, blaming, cause_of
 from turnkeep.sandbox.checkpoints.objects import Objects
 from turnkeep.sandbox.checkpoints.trees import EMPTY, Change, Node, Tree, Trees

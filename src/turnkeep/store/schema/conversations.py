@@ -38,6 +38,8 @@ sessions = Table(
     # The last step by which a tool changed its files.
     Column("step_pk", Pk),
     Column("pinned", Boolean, nullable=False),
+    # Whether it, or the session that it was forked from, ever had one. If not, no turn looks for any.
+    Column("has_attachments", Boolean, nullable=False),
     Column("created_at", BigInteger, nullable=False),
     Column("updated_at", BigInteger, nullable=False),
     Column("source", Text, nullable=False),
@@ -56,6 +58,7 @@ sessions = Table(
     Column("variables", Json),
     Column("context", Json),
     Column("always_allowed", Json),
+    Column("scope", Json),
     # The name of a secret whose gate has expired, until the next message has been refused.
     Column("late_secret", Text),
     # Where redo goes back to: a stack of points in the tree, each with the way back for the files.

@@ -11,6 +11,70 @@ Pk = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 
 def upgrade() -> None:
     op.create_table(
+        "contents",
+        sa.Column("pk", Pk, nullable=False),
+        sa.Column("tenant_pk", Pk, nullable=False),
+        sa.Column("owner_pk", Pk, nullable=False),
+        sa.Column("base_pk", Pk, nullable=True),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("discarded", sa.Boolean(), nullable=False),
+        sa.Column("size", sa.BigInteger(), nullable=False),
+        sa.Column("chunk_count", sa.Integer(), nullable=True),
+        sa.Column("page_count", sa.Integer(), nullable=True),
+        sa.Column("redacted", sa.Boolean(), nullable=False),
+        sa.Column("space", sa.Text(), nullable=True),
+        sa.Column("digest", sa.Text(), nullable=True),
+        sa.Column("picture", sa.Text(), nullable=True),
+        sa.Column("file_name", sa.Text(), nullable=True),
+        sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("unread_pages", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("error", sa.JSON(none_as_null=True), nullable=True),
+        sa.PrimaryKeyConstraint("pk", name=op.f("contents_pk")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(
+        "contents_awaiting_vectors",
+        "contents",
+        ["pk"],
+        unique=False,
+        sqlite_where=sa.text("chunk_count > 0 AND status = 'processing'"),
+        postgresql_where=sa.text("chunk_count > 0 AND status = 'processing'"),
+    )
+    op.create_index("contents_by_base", "contents", ["base_pk"], unique=False)
+    op.create_index("contents_by_digest", "contents", ["digest", "tenant_pk"], unique=False)
+    op.create_index(
+        "contents_by_picture",
+        "contents",
+        ["picture"],
+        unique=False,
+        sqlite_where=sa.text("picture IS NOT NULL"),
+        postgresql_where=sa.text("picture IS NOT NULL"),
+    )
+    op.create_index(
+        "contents_discarded",
+        "contents",
+        ["pk"],
+        unique=False,
+        sqlite_where=sa.text("discarded"),
+        postgresql_where=sa.text("discarded"),
+    )
+    op.create_index(
+        "contents_unread",
+        "contents",
+        ["pk"],
+        unique=False,
+        sqlite_where=sa.text("chunk_count IS NULL AND status != 'failed'"),
+        postgresql_where=sa.text("chunk_count IS NULL AND status != 'failed'"),
+    )
+    op.create_index(
+        "contents_without_vectors",
+        "contents",
+        ["pk"],
+        unique=False,
+        sqlite_where=sa.text("chunk_count > 0 AND space IS NULL"),
+        postgresql_where=sa.text("chunk_count > 0 AND space IS NULL"),
+    )
+    op.create_table(
         "tenants",
         sa.Column("pk", Pk, nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
@@ -116,6 +180,21 @@ def upgrade() -> None:
         "artifacts_by_owner", "artifacts", ["owner_pk", "session_pk", "path", "version"], unique=False
     )
     op.create_index("artifacts_by_turn", "artifacts", ["turn_pk"], unique=False)
+    op.create_table(
+        "chunks",
+        sa.Column("content_pk", Pk, nullable=False),
+        sa.Column("ordinal", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("start", sa.BigInteger(), nullable=False),
+        sa.Column("page", sa.Integer(), nullable=True),
+        sa.Column("language", sa.Text(), nullable=False),
+        sa.Column("terms", sa.LargeBinary(), nullable=False),
+        sa.Column("context", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["content_pk"], ["contents.pk"], name=op.f("chunks_content_pk_fk"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("content_pk", "ordinal", name=op.f("chunks_pk")),
+    )
     op.create_table(
         "events",
         sa.Column("session_pk", Pk, nullable=False),
@@ -230,6 +309,18 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table(
+        "vectors",
+        sa.Column("content_pk", Pk, nullable=False),
+        sa.Column("first", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("count", sa.Integer(), nullable=False),
+        sa.Column("space", sa.Text(), nullable=False),
+        sa.Column("data", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["content_pk"], ["contents.pk"], name=op.f("vectors_content_pk_fk"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("content_pk", "first", name=op.f("vectors_pk")),
+    )
+    op.create_table(
         "agents",
         sa.Column("owner_pk", Pk, nullable=False),
         sa.Column("id", sa.Text(), nullable=False),
@@ -258,6 +349,24 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table(
+        "knowledge_bases",
+        sa.Column("pk", Pk, nullable=False),
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("tenant_pk", Pk, nullable=False),
+        sa.Column("owner_pk", Pk, nullable=False),
+        sa.Column("sharing", sa.Text(), nullable=False),
+        sa.Column("revision", sa.BigInteger(), nullable=False),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("description", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["owner_pk"], ["users.pk"], name=op.f("knowledge_bases_owner_pk_fk")),
+        sa.ForeignKeyConstraint(["tenant_pk"], ["tenants.pk"], name=op.f("knowledge_bases_tenant_pk_fk")),
+        sa.PrimaryKeyConstraint("pk", name=op.f("knowledge_bases_pk")),
+        sa.UniqueConstraint("id", name=op.f("knowledge_bases_id_unique")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("knowledge_bases_by_tenant", "knowledge_bases", ["tenant_pk"], unique=False)
+    op.create_table(
         "mcp_grants",
         sa.Column("owner_pk", Pk, nullable=False),
         sa.Column("server", sa.Text(), nullable=False),
@@ -281,6 +390,25 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("tenant_pk", "name", name=op.f("mcp_servers_pk")),
         sqlite_with_rowid=False,
     )
+    op.create_table(
+        "memories",
+        sa.Column("pk", Pk, nullable=False),
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("tenant_pk", Pk, nullable=False),
+        sa.Column("owner_pk", Pk, nullable=False),
+        sa.Column("content_pk", Pk, nullable=False),
+        sa.Column("pinned", sa.Boolean(), nullable=False),
+        sa.Column("author", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(["content_pk"], ["contents.pk"], name=op.f("memories_content_pk_fk")),
+        sa.ForeignKeyConstraint(["owner_pk"], ["users.pk"], name=op.f("memories_owner_pk_fk")),
+        sa.ForeignKeyConstraint(["tenant_pk"], ["tenants.pk"], name=op.f("memories_tenant_pk_fk")),
+        sa.PrimaryKeyConstraint("pk", name=op.f("memories_pk")),
+        sa.UniqueConstraint("id", name=op.f("memories_id_unique")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("memories_by_content", "memories", ["content_pk"], unique=False)
+    op.create_index("memories_by_owner", "memories", ["owner_pk"], unique=False)
     op.create_table(
         "projects",
         sa.Column("owner_pk", Pk, nullable=False),
@@ -320,6 +448,7 @@ def upgrade() -> None:
         sa.Column("summary_pk", Pk, nullable=True),
         sa.Column("step_pk", Pk, nullable=True),
         sa.Column("pinned", sa.Boolean(), nullable=False),
+        sa.Column("has_attachments", sa.Boolean(), nullable=False),
         sa.Column("created_at", sa.BigInteger(), nullable=False),
         sa.Column("updated_at", sa.BigInteger(), nullable=False),
         sa.Column("source", sa.Text(), nullable=False),
@@ -336,6 +465,7 @@ def upgrade() -> None:
         sa.Column("variables", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("context", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("always_allowed", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("scope", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("late_secret", sa.Text(), nullable=True),
         sa.Column("redo", sa.JSON(none_as_null=True), nullable=True),
         sa.ForeignKeyConstraint(["owner_pk"], ["users.pk"], name=op.f("sessions_owner_pk_fk")),
@@ -384,6 +514,17 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     op.create_table(
+        "knowledge_folders",
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("base_pk", Pk, nullable=False),
+        sa.Column("path", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["base_pk"], ["knowledge_bases.pk"], name=op.f("knowledge_folders_base_pk_fk"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("knowledge_folders_pk")),
+        sa.UniqueConstraint("base_pk", "path", name=op.f("knowledge_folders_base_pk_path_unique")),
+    )
+    op.create_table(
         "receipts",
         sa.Column("session_pk", Pk, nullable=False),
         sa.Column("key_digest", sa.LargeBinary(), nullable=False),
@@ -412,3 +553,101 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("session_pk", "number", name=op.f("saved_edits_pk")),
         sqlite_with_rowid=False,
     )
+    op.create_table(
+        "watches",
+        sa.Column("pk", Pk, nullable=False),
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("base_pk", Pk, nullable=False),
+        sa.Column("by_operator", sa.Boolean(), nullable=False),
+        sa.Column("path", sa.Text(), nullable=False),
+        sa.Column("folder", sa.Text(), nullable=False),
+        sa.Column("paused", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["base_pk"], ["knowledge_bases.pk"], name=op.f("watches_base_pk_fk"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("pk", name=op.f("watches_pk")),
+        sa.UniqueConstraint("id", name=op.f("watches_id_unique")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "documents",
+        sa.Column("pk", Pk, nullable=False),
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("tenant_pk", Pk, nullable=False),
+        sa.Column("owner_pk", Pk, nullable=False),
+        sa.Column("base_pk", Pk, nullable=True),
+        sa.Column("session_pk", Pk, nullable=True),
+        sa.Column("content_pk", Pk, nullable=False),
+        sa.Column("watch_pk", Pk, nullable=True),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("stamp", sa.Text(), nullable=True),
+        sa.Column("origin_digest", sa.LargeBinary(), nullable=True),
+        sa.Column("origin", sa.Text(), nullable=True),
+        sa.Column("folder", sa.Text(), nullable=False),
+        sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("keywords", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["base_pk"], ["knowledge_bases.pk"], name=op.f("documents_base_pk_fk"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(["content_pk"], ["contents.pk"], name=op.f("documents_content_pk_fk")),
+        sa.ForeignKeyConstraint(
+            ["watch_pk"], ["watches.pk"], name=op.f("documents_watch_pk_fk"), ondelete="SET NULL"
+        ),
+        sa.PrimaryKeyConstraint("pk", name=op.f("documents_pk")),
+        sa.UniqueConstraint("id", name=op.f("documents_id_unique")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("documents_by_base", "documents", ["base_pk", "pk"], unique=False)
+    op.create_index("documents_by_content", "documents", ["content_pk"], unique=False)
+    op.create_index(
+        "documents_by_origin",
+        "documents",
+        ["base_pk", "origin_digest"],
+        unique=True,
+        sqlite_where=sa.text("origin_digest IS NOT NULL"),
+        postgresql_where=sa.text("origin_digest IS NOT NULL"),
+    )
+    op.create_index(
+        "documents_by_session",
+        "documents",
+        ["owner_pk", "session_pk"],
+        unique=False,
+        sqlite_where=sa.text("session_pk IS NOT NULL"),
+        postgresql_where=sa.text("session_pk IS NOT NULL"),
+    )
+    op.create_index(
+        "documents_by_watch",
+        "documents",
+        ["watch_pk"],
+        unique=False,
+        sqlite_where=sa.text("watch_pk IS NOT NULL"),
+        postgresql_where=sa.text("watch_pk IS NOT NULL"),
+    )
+    op.create_table(
+        "document_tags",
+        sa.Column("document_pk", Pk, nullable=False),
+        sa.Column("tag", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["document_pk"], ["documents.pk"], name=op.f("document_tags_document_pk_fk"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("document_pk", "tag", name=op.f("document_tags_pk")),
+        sqlite_with_rowid=False,
+    )
+    op.create_index("document_tags_by_tag", "document_tags", ["tag"], unique=False)
+    op.create_table(
+        "turn_attachments",
+        sa.Column("turn_pk", Pk, nullable=False),
+        sa.Column("document_pk", Pk, nullable=False),
+        sa.ForeignKeyConstraint(
+            ["document_pk"],
+            ["documents.pk"],
+            name=op.f("turn_attachments_document_pk_fk"),
+            ondelete="CASCADE",
+        ),
+        sa.ForeignKeyConstraint(
+            ["turn_pk"], ["turns.pk"], name=op.f("turn_attachments_turn_pk_fk"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("turn_pk", "document_pk", name=op.f("turn_attachments_pk")),
+        sqlite_with_rowid=False,
+    )
+    op.create_index("turn_attachments_by_document", "turn_attachments", ["document_pk"], unique=False)

@@ -1,0 +1,73 @@
+"""All that the engine knows of documents, attachments and memory."""
+
+from collections.abc import Awaitable, Callable, Collection, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+from uuid import UUID
+
+from turnkeep.domain.attachments import InlineFile
+from turnkeep.domain.identity import Caller
+from turnkeep.domain.messages import Image
+from turnkeep.domain.transcript import Transcript
+from turnkeep.engine.agents import Setup
+from turnkeep.store.knowledge import memories
+from turnkeep.store.sessions import SessionRecord
+from turnkeep.store.transaction import Attempt, Transaction
+from turnkeep.store.turns import TurnRecord
+
+
+@dataclass(frozen=True, slots=True)
+class Briefing:
+    """What a turn's model is to be given before it writes."""
+
+    attempt: Attempt
+    session: SessionRecord
+    turn: TurnRecord
+    setup: Setup
+    said: str
+    attachment_ids: list[UUID]
+    """Those that the turn has not read yet."""
+    is_first: bool
+    """If not, the turn is under way, and only the attachments of an injected prompt are new."""
+    searches: bool
+    recalls: bool
+
+
+Brief = Callable[[Briefing], Awaitable[bool]]
+"""Records what the model is to be given. Returns whether that ended the turn."""
+
+
+class Attachments(Protocol):
+    async def add_inline(
+        self, caller: Caller, session_id: UUID, files: Sequence[InlineFile]
+    ) -> list[UUID]: ...
+
+    async def pictures(self, session: SessionRecord, ids: Collection[UUID]) -> dict[UUID, Image]:
+        """Those that have not been deleted."""
+
+
+def briefing_due(
+    transaction: Transaction,
+    attempt: Attempt,
+    session: SessionRecord,
+    turn: TurnRecord,
+    setup: Setup,
+    transcript: Transcript,
+    *,
+    briefed: bool,
+) -> Briefing | None:
+    """A briefing that finds nothing records nothing, so the attempt has to remember that it was `briefed`."""
+    agent, options = setup.agent, setup.options
+    read = {each.id for each in transcript.attachments}
+    wanted = dict.fromkeys([*(options.attachment_ids or ()), *transcript.injected_attachment_ids])
+    unread = [each for each in wanted if each not in read]
+
+    is_first = not (briefed or transcript.written or transcript.materials)
+    is_directed = options.knowledge_base_ids or options.document_ids or options.tags or session.scope
+    searches = is_first and bool(is_directed or agent.knowledge_base_ids or agent.documents_only)
+    recalls = is_first and agent.recalls and memories.exist(transaction, session.owner_pk)
+    if not (unread or searches or recalls or (is_first and session.has_attachments)):
+        return None
+
+    said = "\n".join([turn.prompt, *transcript.injected])
+    return Briefing(attempt, session, turn, setup, said, unread, is_first, searches, recalls)

@@ -1,0 +1,76 @@
+"""Waits for a turn's attachments, and puts them in its workspace."""
+
+import time
+from collections.abc import Sequence
+from itertools import chain, count
+from pathlib import PurePosixPath
+from uuid import UUID
+
+from turnkeep.domain.attachments import INPUT_FOLDER
+from turnkeep.domain.errors import InvalidError
+from turnkeep.domain.workspaces import Workspace
+from turnkeep.knowledge.ingestion.bell import wait
+from turnkeep.knowledge.ingestion.storeroom import Storeroom
+from turnkeep.sandbox import paths
+from turnkeep.store.database import Database
+from turnkeep.store.knowledge import attachments
+from turnkeep.store.knowledge.documents import DocumentRecord
+from turnkeep.store.sessions import SessionRecord
+
+_VECTOR_SECONDS = 30
+_LOOK_SECONDS = 1
+
+
+async def once_read(
+    database: Database, storeroom: Storeroom, session: SessionRecord, ids: Sequence[UUID]
+) -> list[DocumentRecord]:
+    """Those that still exist, in order. One that a hook has stopped fails the turn, as a prompt would."""
+    while True:
+        ring = storeroom.changed.listen()
+        found = await database.read(attachments.reached, session, ids)
+        if all(each.content.chunk_count is not None or each.content.error for each in found):
+            break
+        await wait(ring, _LOOK_SECONDS)
+
+    for each in found:
+        if (error := each.content.error) and error["code"].startswith("hook_"):
+            raise InvalidError(error["code"], f"{each.title}: {error['message']}")
+    return sorted(found, key=lambda each: ids.index(each.id))
+
+
+async def once_embedded(
+    database: Database, storeroom: Storeroom, session: SessionRecord, ids: Sequence[UUID]
+) -> list[DocumentRecord]:
+    """Keywords find them already, so this waits only a while."""
+    deadline = time.monotonic() + _VECTOR_SECONDS
+    while True:
+        ring = storeroom.changed.listen()
+        found = await database.read(attachments.reached, session, ids)
+        if all(each.content.status != "processing" for each in found) or time.monotonic() > deadline:
+            return found
+        await wait(ring, _LOOK_SECONDS)
+
+
+def put_in(workspace: Workspace, name: str, data: bytes) -> str:
+    """Returns its path. A file that is there is never replaced. It blocks, and may raise `PathError`."""
+    try:
+        taken = {item.name for item in paths.list_folder(workspace, INPUT_FOLDER)}
+    except paths.PathError:
+        taken = set()
+
+    wanted = PurePosixPath(name)
+    names = chain([name], (f"{wanted.stem} ({number}){wanted.suffix}" for number in count(2)))
+    own = next(
+        each for each in names if each not in taken or _holds(workspace, f"{INPUT_FOLDER}/{each}", data)
+    )
+    if own not in taken:
+        paths.write_file(workspace, f"{INPUT_FOLDER}/{own}", data)
+    return f"{INPUT_FOLDER}/{own}"
+
+
+def _holds(workspace: Workspace, path: str, data: bytes) -> bool:
+    try:
+        with paths.open_file(workspace, path) as file:
+            return file.read(len(data) + 1) == data
+    except paths.PathError:
+        return False

@@ -1,0 +1,1 @@
+"""Hybrid search: terms, an index in memory, ranking, and the one pipeline that every caller uses."""

@@ -1,0 +1,219 @@
+"""Scores every selected chunk by keywords and by meaning, and puts the best in order. It blocks.
+
+A score is `w * cosine + (1 - w) * bm25 / best bm25`. BM25's statistics come from the selected chunks alone, so
+a ranking tells nothing of documents that the caller cannot read.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from turnkeep.knowledge.search import terms
+from turnkeep.knowledge.search.segments import Floats, Mask, Segment
+
+_K1, _B = 1.2, 0.75
+# In a large index, a word that is in most chunks costs much time and changes next to nothing.
+_LARGE, _COMMON_SHARE = 10_000, 0.5
+# Rocchio's feedback: the best few chunks pull the query's vector towards them, and the rest are scored again.
+_FEEDBACK_CHUNKS, _FEEDBACK_WEIGHT = 3, 0.5
+_CANDIDATES = 100
+# A chunk that has no vector yet is taken to be as near as a good match, by its share of the best keyword score.
+_PRESUMED_COSINE = 0.6
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    words: Sequence[str]
+    required: Sequence[str]
+    """The words of its phrases."""
+    vector: bytes | None
+    space: str | None
+    weight: float
+    vector_threshold: float
+    keyword_threshold: float
+    count: int
+
+
+class Candidate(NamedTuple):
+    content_pk: int
+    ordinal: int
+    score: float
+    similarity: float | None
+    keyword_score: float
+
+
+class Ranking(NamedTuple):
+    candidates: Iterator[Candidate]
+    """The best first."""
+    frequencies: dict[str, int]
+    """How many of the selected chunks hold each word."""
+    chunks: int
+    without_vectors: int
+
+
+@dataclass(slots=True)
+class _Part:
+    """One segment, as one search sees it."""
+
+    segment: Segment
+    mask: Mask | None
+    vectors: Floats | None
+    postings: dict[str, list[slice]] = field(default_factory=dict)
+
+    @property
+    def size(self) -> int:
+        return self.segment.size if self.mask is None else int(np.count_nonzero(self.mask))
+
+    def frequency(self, word: str) -> int:
+        rows = [self.segment.rows[each] for each in self.postings[word]]
+        return sum(
+            len(each) if self.mask is None else int(np.count_nonzero(self.mask[each])) for each in rows
+        )
+
+
+def rank(shelves: Sequence[tuple[Sequence[Segment], Sequence[int] | None]], question: Question) -> Ranking:
+    """Each shelf is an index's segments, and the contents that are selected of it, or None for all."""
+    parts = [part for segments, selected in shelves for part in _parts(segments, selected, question)]
+    total = sum(part.size for part in parts)
+    frequencies = {word: sum(part.frequency(word) for part in parts) for word in question.words}
+    without_vectors = sum(part.size for part in parts if part.vectors is None)
+    if not parts:
+        return Ranking(iter(()), frequencies, total, without_vectors)
+
+    keyword = _keyword_scores(parts, frequencies if question.weight < 1 else {}, total)
+    probe = np.frombuffer(question.vector or b"", "<f2").astype(np.float32)
+    scored = [_score(part, each, probe, question) for part, each in zip(parts, keyword, strict=True)]
+    best = np.concatenate([_best(index, each, question) for index, each in enumerate(scored)])
+    best = best[np.argsort(-best["score"], kind="stable")]
+
+    if 0 < question.weight < 1:
+        _feed_back(best[: _kept(question)], parts, probe, question)
+        best = best[np.argsort(-best["score"], kind="stable")]
+    return Ranking((_candidate(parts, *each.item()) for each in best), frequencies, total, without_vectors)
+
+
+def rarity(frequency: int, total: int) -> float:
+    return math.log(1 + (total - frequency + 0.5) / (frequency + 0.5))
+
+
+def _parts(
+    segments: Sequence[Segment], selected: Sequence[int] | None, question: Question
+) -> Iterator[_Part]:
+    chosen = None if selected is None else np.array(selected, np.int64)
+    for segment in segments:
+        usable = question.vector is not None and segment.space == question.space
+        part = _Part(segment, segment.mask(chosen), segment.vectors if usable else None)
+        if part.size:
+            words = {*question.words, *question.required}
+            part.postings = {
+                word: segment.postings(terms.spellings(word, segment.languages)) for word in words
+            }
+            yield part
+
+
+def _keyword_scores(parts: Sequence[_Part], frequencies: dict[str, int], total: int) -> list[Floats]:
+    present = {word: count for word, count in frequencies.items() if count}
+    telling = {
+        word: count for word, count in present.items() if total < _LARGE or count < _COMMON_SHARE * total
+    }
+    weights = {word: rarity(count, total) for word, count in (telling or present).items()}
+
+    lengths = [
+        part.segment.lengths if part.mask is None else part.segment.lengths[part.mask] for part in parts
+    ]
+    average = max(sum(float(each.sum()) for each in lengths) / total, 1)
+    scores = [_bm25(part, weights, average) for part in parts]
+    top = max(float(each.max()) for each in scores) or 1
+    return [each / np.float32(top) for each in scores]
+
+
+def _bm25(part: _Part, weights: dict[str, float], average_length: float) -> Floats:
+    segment = part.segment
+    scores = np.zeros(segment.size, np.float32)
+    damping = segment.lengths * np.float32(_K1 * _B / average_length) + np.float32(_K1 * (1 - _B))
+    for word, weight in weights.items():
+        for postings in part.postings[word]:
+            rows, counts = segment.rows[postings].astype(np.intp), segment.counts[postings].astype(np.float32)
+            scores[rows] += np.float32(weight) * counts / (counts + damping[rows])
+    return scores if part.mask is None else scores * part.mask
+
+
+class _Scored(NamedTuple):
+    matches: Mask
+    score: Floats
+    cosine: Floats | None
+    keyword: Floats
+
+
+_BEST = np.dtype([("part", "i4"), ("row", "i4"), ("score", "f4"), ("cosine", "f4"), ("keyword", "f4")])
+
+
+def _score(part: _Part, keyword: Floats, probe: Floats, question: Question) -> _Scored:
+    if question.keyword_threshold:
+        keyword = keyword * (keyword >= question.keyword_threshold)
+
+    cosine = _cosines(part, probe)
+    meaning = _PRESUMED_COSINE * keyword if cosine is None else cosine * (cosine >= question.vector_threshold)
+    score = (question.weight * meaning + (1 - question.weight) * keyword).astype(np.float32, copy=False)
+
+    matches = score > 0 if part.mask is None else (score > 0) & part.mask
+    for word in question.required:
+        holds = np.zeros(part.segment.size, np.bool_)
+        for postings in part.postings[word]:
+            holds[part.segment.rows[postings]] = True
+        matches &= holds
+    return _Scored(matches, score, cosine, keyword)
+
+
+def _cosines(part: _Part, probe: Floats) -> Floats | None:
+    if part.vectors is None:
+        return None
+    if part.mask is None or 4 * part.size > part.segment.size:
+        return part.vectors @ probe
+
+    cosines = np.zeros(part.segment.size, np.float32)
+    cosines[part.mask] = part.vectors[part.mask] @ probe
+    return cosines
+
+
+def _kept(question: Question) -> int:
+    return max(_CANDIDATES, 3 * question.count)
+
+
+def _best(index: int, scored: _Scored, question: Question) -> NDArray[np.void]:
+    """With a phrase, every match is kept: only its text can tell whether a chunk has the words in a row."""
+    matches, kept = scored.matches, _kept(question)
+    if not question.required and np.count_nonzero(matches) > kept:
+        matches = matches & (scored.score >= np.partition(scored.score[matches], -kept)[-kept])
+
+    rows = np.flatnonzero(matches)
+    best = np.empty(len(rows), _BEST)
+    best["part"], best["row"] = index, rows
+    best["score"], best["keyword"] = scored.score[rows], scored.keyword[rows]
+    best["cosine"] = np.nan if scored.cosine is None else scored.cosine[rows]
+    return best
+
+
+def _feed_back(best: NDArray[np.void], parts: Sequence[_Part], probe: Floats, question: Question) -> None:
+    near = np.flatnonzero(best["cosine"] >= question.vector_threshold)
+    if len(near) <= _FEEDBACK_CHUNKS:
+        return
+
+    places = best[near][["part", "row"]].tolist()
+    vectors = np.array([matrix[row] for part, row in places if (matrix := parts[part].vectors) is not None])
+    pulled = probe + _FEEDBACK_WEIGHT * vectors[:_FEEDBACK_CHUNKS].mean(axis=0)
+    best["score"][near] += question.weight * (
+        vectors @ pulled / np.linalg.norm(pulled) - best["cosine"][near]
+    )
+
+
+def _candidate(
+    parts: Sequence[_Part], part: int, row: int, score: float, cosine: float, keyword: float
+) -> Candidate:
+    segment = parts[part].segment
+    similarity = None if math.isnan(cosine) else cosine
+    return Candidate(int(segment.contents[row]), int(segment.ordinals[row]), score, similarity, keyword)

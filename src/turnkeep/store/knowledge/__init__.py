@@ -1,0 +1,1 @@
+"""Queries on knowledge bases, documents, their index, and memory."""
