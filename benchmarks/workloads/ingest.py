@@ -13,7 +13,7 @@ from benchmarks.servers.contract import Json
 from benchmarks.servers.turnkeep import DOWNLOADING, Turnkeep
 from benchmarks.workloads.first_text import SCRIPT, second_turn
 
-_DOCUMENTS = 2000
+_DOCUMENTS = 500
 _WORDS = 10_000
 
 

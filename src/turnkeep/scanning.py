@@ -1,6 +1,7 @@
 """Lists the documents under a folder, for `turnkeep knowledge add` and for watches. It blocks."""
 
 import os
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -67,4 +68,4 @@ def _note(listing: Listing, entry: os.DirEntry[str]) -> None:
 
 def spelled(path: Path) -> str:
     """Bytes of a name that are not UTF-8 are spelled out, so that it can be stored and stays distinct."""
-    return os.fsencode(path.as_posix()).decode(errors="backslashreplace")
+    return re.sub("[\udc80-\udcff]", lambda byte: f"%{ord(byte[0]) & 0xFF:X}", path.as_posix())

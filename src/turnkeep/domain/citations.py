@@ -16,7 +16,6 @@ _UNFINISHED = re.compile(r"(?:`+|~+|\n| ?(?:\[(?:[0-9]{1,3}\]?)?)?)\Z")
 _LONGEST_UNFINISHED = 16
 _FENCE = 3
 _SHORT_WORD = 3
-_SUPPORTED = 0.7
 
 
 class Passage(Shape):
@@ -146,13 +145,13 @@ def without_marks(text: str, numbers: Collection[int]) -> str:
 
 
 def supporting(answer: str, question: str, sources: Sequence[Source]) -> Source | None:
-    """The source that holds most of what an answer adds to its question, if one holds nearly all of that."""
+    """The source that holds most of an answer's words, all its numbers, and something beyond the question."""
 
     def words(text: str) -> set[str]:
         return {word for word in fold(text).split() if len(word) > _SHORT_WORD or not word.isalpha()}
 
-    added = words(answer) - words(question)
-    held = [len(added & words(f"{each.title} {each.context} {each.text}")) for each in sources]
-    if not added or max(held, default=0) < _SUPPORTED * len(added):
-        return None
-    return sources[held.index(max(held))]
+    said, asked = words(answer), words(question)
+    held = [(said & words(f"{each.title} {each.context} {each.text}"), each) for each in sources]
+    shared, best = max(held, key=lambda pair: len(pair[0]), default=(set(), None))
+    has_every_number = not any(word.isdigit() for word in said - asked - shared)
+    return best if shared - asked and has_every_number and 2 * len(shared) >= len(said) else None

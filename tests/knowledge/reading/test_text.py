@@ -83,6 +83,7 @@ def test_html_nested_too_deep_is_refused_and_not_cut_short(text, refusal):
 def test_a_file_of_another_kind_is_read_only_if_it_is_text(text, refusal):
     assert text("Makefile", "all:\n\ttrue") == "all:\n\ttrue"
     assert text("a.log", "\x1b[31mfailed\x1b[0m") == "failed"
+    assert text("a.txt", "\x1b[2Jcleared\r\n\x1a") == "cleared"
     assert refusal("a.bin", picture("a")) == "unsupported_format"
     assert refusal("a.txt", picture("a")) == "unknown_encoding"
 

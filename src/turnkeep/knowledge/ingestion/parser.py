@@ -15,6 +15,7 @@ from turnkeep.store.knowledge.chunks import ChunkRecord
 
 _MAX_MEMORY_BYTES = 4 * 2**30
 _CHUNKS_PER_WRITE = 100
+_TELLING_CHARACTERS = 500
 _CONFIDENT = 0.4
 
 
@@ -29,7 +30,7 @@ def _records(title: str, parts: list[Part]) -> Iterator[ChunkRecord]:
     language = terms.ENGLISH
     for ordinal, chunk in enumerate(chunking.chunks(pages)):
         # A table of numbers tells nothing, and is taken to be in the language of what came before it.
-        guess, confidence = _identifier().classify(chunk.text)
+        guess, confidence = _identifier().classify(chunk.text[:_TELLING_CHARACTERS])
         language = guess if confidence >= _CONFIDENT else language
         stored = terms.stored(chunking.indexed(title, chunk.context, chunk.text), language)
         yield ChunkRecord(ordinal, chunk.start, chunk.page, language, stored, chunk.context, chunk.text)

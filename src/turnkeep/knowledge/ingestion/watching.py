@@ -8,7 +8,7 @@ import logging
 import os
 import time
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -20,7 +20,6 @@ from turnkeep.domain.errors import NotFoundError, TooLargeError, TurnkeepError, 
 from turnkeep.domain.formats import check_size
 from turnkeep.domain.knowledge import Placement
 from turnkeep.domain.turns import Failure
-from turnkeep.domain.workspaces import Grants, Workspace
 from turnkeep.engine.foreign import describe, in_own_thread
 from turnkeep.knowledge import filing
 from turnkeep.knowledge.filing import Arrival
@@ -28,6 +27,7 @@ from turnkeep.knowledge.ingestion.bell import wait
 from turnkeep.knowledge.ingestion.storeroom import Storeroom
 from turnkeep.knowledge.watches import Watches
 from turnkeep.sandbox import paths
+from turnkeep.sandbox.checkpoints.descriptors import FOLDER_FLAGS
 from turnkeep.store.database import Database
 from turnkeep.store.knowledge import bases, watches
 from turnkeep.store.knowledge.watches import WatchRecord
@@ -153,8 +153,17 @@ class Watcher:
 
 
 def _open(watch: WatchRecord, inner: Path) -> BinaryIO:
-    """As a tool would, so that a link which is put there meanwhile cannot lead out of the folder."""
-    return paths.open_file(Workspace(watch.id, Path(watch.path), False, Grants()), str(inner))
+    """One name at a time, so that a link which is put there meanwhile cannot lead out of the folder."""
+    try:
+        with ExitStack() as stack:
+            folder = os.open(watch.path, FOLDER_FLAGS)
+            stack.callback(os.close, folder)
+            for name in inner.parent.parts:
+                folder = os.open(name, FOLDER_FLAGS, dir_fd=folder)
+                stack.callback(os.close, folder)
+            return paths.open_regular(folder, inner.name, inner.name)
+    except OSError as error:
+        raise paths.PathError(error.strerror) from None
 
 
 def _stamp(status: os.stat_result) -> str:

@@ -10,23 +10,23 @@ import html_to_markdown
 from turnkeep.knowledge.reading.parts import too_large
 
 _MAX_HTML_DEPTH = 1000
-_TERMINAL_COLOUR = re.compile(rb"\x1b\[[0-9;]*[mK]")
+# A log's terminal codes, and the end mark of old Windows programs. Either would make a short text look binary.
+_NOISE = r"\x1b\[[0-9;?]*[A-Za-z]|\x1a\Z"
 _JSON_ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4}|\\["\\/nrt])+')
 _TITLE = re.compile(r"<title\b[^<>]*>([^<]*)", re.IGNORECASE)
 
 
 def decode(data: bytes) -> str | None:
     """None if it is not text."""
-    data = _TERMINAL_COLOUR.sub(b"", data)
     encoding = chardet.detect(
-        data,
+        re.sub(_NOISE.encode(), b"", data),
         encoding_era=chardet.EncodingEra.MODERN_WEB,
         max_bytes=len(data) + 1,
         prefer_superset=True,
         compat_names=False,
         no_match_encoding=None,
     )["encoding"]
-    return data.decode(encoding, errors="replace") if encoding else None
+    return re.sub(_NOISE, "", data.decode(encoding, errors="replace")) if encoding else None
 
 
 def from_html(html: str) -> str:

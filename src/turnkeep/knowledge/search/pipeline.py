@@ -9,8 +9,7 @@ from typing import Generic, Literal, TypeVar
 from turnkeep.domain.knowledge import DEFAULT_EMBEDDER, KnowledgeSettings
 from turnkeep.domain.retrieval import Query
 from turnkeep.knowledge.search import ranking
-from turnkeep.knowledge.search.ranking import Candidate, Question, Ranking
-from turnkeep.knowledge.search.segments import Segment
+from turnkeep.knowledge.search.ranking import Candidate, Question, Ranking, Shelf
 from turnkeep.knowledge.search.terms import ENGLISH
 from turnkeep.knowledge.search.wording import Wording
 from turnkeep.models.aides import Embedder, Probe, Reranker
@@ -21,7 +20,6 @@ from turnkeep.store.knowledge.chunks import ChunkRecord
 from turnkeep.store.transaction import Transaction
 
 Holder = TypeVar("Holder")
-Shelf = tuple[Sequence[Segment], Sequence[int] | None]
 Holders = Callable[[Transaction, Collection[int]], Mapping[int, Holder]]
 """Finds the document or note behind each content. What it leaves out is not shown."""
 

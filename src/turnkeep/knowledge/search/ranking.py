@@ -25,6 +25,10 @@ _CANDIDATES = 100
 _PRESUMED_COSINE = 0.6
 
 
+Shelf = tuple[Sequence[Segment], Sequence[int] | None]
+"""An index's segments, and the contents that are selected of it, or None for all."""
+
+
 @dataclass(frozen=True, slots=True)
 class Question:
     words: Sequence[str]
@@ -75,8 +79,7 @@ class _Part:
         )
 
 
-def rank(shelves: Sequence[tuple[Sequence[Segment], Sequence[int] | None]], question: Question) -> Ranking:
-    """Each shelf is an index's segments, and the contents that are selected of it, or None for all."""
+def rank(shelves: Sequence[Shelf], question: Question) -> Ranking:
     parts = [part for segments, selected in shelves for part in _parts(segments, selected, question)]
     total = sum(part.size for part in parts)
     frequencies = {word: sum(part.frequency(word) for part in parts) for word in question.words}

@@ -44,7 +44,8 @@ class Search:
         self._started = Shared(start)
 
     async def request(self, caller: Caller, request: SearchRequest) -> Findings:
-        await self._database.read(selections.require, caller, request)
+        if request.knowledge_base_ids or request.document_ids or request.folder_ids:
+            await self._database.read(selections.require, caller, request)
         return await self.documents(caller, request, [request])
 
     async def documents(

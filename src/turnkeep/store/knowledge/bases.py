@@ -3,9 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, fields
+from functools import lru_cache
 from uuid import UUID, uuid4
 
-from sqlalchemy import ColumnElement, and_, case, delete, func, insert, or_, select, update
+from sqlalchemy import ColumnElement, Executable, and_, case, delete, func, insert, or_, select, update
 
 from turnkeep.domain import clock
 from turnkeep.domain.errors import ForbiddenError, NotFoundError
@@ -47,8 +48,13 @@ def readable_by(caller: Caller) -> ColumnElement[bool]:
 
 
 def readable(transaction: Transaction, caller: Caller) -> list[BaseRecord]:
-    query = select(*COLUMNS).where(readable_by(caller)).order_by(knowledge_bases.c.pk)
-    return [BaseRecord(*row) for row in transaction.rows(query)]
+    return [BaseRecord(*row) for row in transaction.rows(_readable(caller))]
+
+
+@lru_cache(maxsize=1024)
+def _readable(caller: Caller) -> Executable:
+    """Every search begins with it, and building a statement takes longer than running it."""
+    return select(*COLUMNS).where(readable_by(caller)).order_by(knowledge_bases.c.pk)
 
 
 def get(transaction: Transaction, caller: Caller, base_id: UUID, *, lock: bool = False) -> BaseRecord:

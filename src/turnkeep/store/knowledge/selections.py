@@ -21,6 +21,12 @@ Manifest = dict[int, tuple[int, str | None]]
 """The contents that can be searched, each with its number of chunks and the space of its vectors."""
 
 
+_CHOSEN = select(documents.c.base_pk, documents.c.content_pk).select_from(documents.join(knowledge_bases))
+_UNREAD = select(contents.c.pk).where(content_store.UNREAD)
+_ANY_UNREAD = _UNREAD.limit(1)
+_COUNT_UNREAD = _CHOSEN.with_only_columns(func.count()).where(documents.c.content_pk.in_(_UNREAD))
+
+
 @dataclass(frozen=True, slots=True)
 class Reach:
     bases: dict[BaseRecord, list[int] | None]
@@ -32,8 +38,8 @@ class Reach:
 
 def require(transaction: Transaction, caller: Caller, selection: Selection) -> None:
     """Refuse an id that the caller cannot read."""
-    for base_id in selection.knowledge_base_ids:
-        bases.get(transaction, caller, base_id)
+    readable = bases.readable(transaction, caller) if selection.knowledge_base_ids else []
+    _require_all("knowledge_base", selection.knowledge_base_ids, [base.id for base in readable])
 
     named = document_store.by_ids(transaction, caller, selection.document_ids)
     _require_all("document", selection.document_ids, [each.id for each in named if each.base_id])
@@ -54,18 +60,14 @@ def reach(
         base: None for base in readable.values() if any(base.id in ids or not ids for ids in whole)
     }
 
-    chosen = select(documents.c.base_pk, documents.c.content_pk).select_from(documents.join(knowledge_bases))
     narrow = [each for each in selections if _is_narrow(each)]
-    for base_pk, content_pk in transaction.rows(chosen.where(_selected(caller, narrow))) if narrow else ():
+    for base_pk, content_pk in transaction.rows(_CHOSEN.where(_selected(caller, narrow))) if narrow else ():
         if (selected := reached.setdefault(readable[base_pk], [])) is not None:
             selected.append(content_pk)
 
-    waiting = documents.c.content_pk.in_(select(contents.c.pk).where(content_store.UNREAD))
     unread = 0
     if transaction.row(_ANY_UNREAD):
-        unread = transaction.value(
-            chosen.with_only_columns(func.count()).where(waiting, _selected(caller, selections))
-        )
+        unread = transaction.value(_COUNT_UNREAD.where(_selected(caller, selections)))
 
     own = [each.content for each in attachments]
     return Reach(
@@ -93,9 +95,6 @@ def holders(
         transaction, documents.c.content_pk.in_(content_pks), or_(_selected(caller, selections), attached)
     )
     return {each.content.pk: each for each in reversed(found)}
-
-
-_ANY_UNREAD = select(contents.c.pk).where(content_store.UNREAD).limit(1)
 
 
 def _is_narrow(selection: Selection) -> bool:
