@@ -27,7 +27,6 @@ from turnkeep.knowledge.ingestion.bell import wait
 from turnkeep.knowledge.ingestion.storeroom import Storeroom
 from turnkeep.knowledge.watches import Watches
 from turnkeep.sandbox import paths
-from turnkeep.sandbox.checkpoints.descriptors import FOLDER_FLAGS
 from turnkeep.store.database import Database
 from turnkeep.store.knowledge import bases, watches
 from turnkeep.store.knowledge.watches import WatchRecord
@@ -156,10 +155,10 @@ def _open(watch: WatchRecord, inner: Path) -> BinaryIO:
     """One name at a time, so that a link which is put there meanwhile cannot lead out of the folder."""
     try:
         with ExitStack() as stack:
-            folder = os.open(watch.path, FOLDER_FLAGS)
+            folder = os.open(watch.path, paths.FOLDER_FLAGS)
             stack.callback(os.close, folder)
             for name in inner.parent.parts:
-                folder = os.open(name, FOLDER_FLAGS, dir_fd=folder)
+                folder = os.open(name, paths.FOLDER_FLAGS, dir_fd=folder)
                 stack.callback(os.close, folder)
             return paths.open_regular(folder, inner.name, inner.name)
     except OSError as error:
