@@ -38,7 +38,7 @@ def _no_outside_settings(monkeypatch, tmp_path_factory):
             monkeypatch.delenv(name)
 
     config = tmp_path_factory.getbasetemp() / "empty.toml"
-    config.touch()
+    config.write_text("")
     monkeypatch.setenv("TURNKEEP_CONFIG", str(config))
 
 

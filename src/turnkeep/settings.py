@@ -2,16 +2,18 @@
 
 import os
 import tomllib
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import platformdirs
-from pydantic import AfterValidator, Field, SecretStr, ValidationError, model_validator
+from pydantic import AfterValidator, Field, HttpUrl, PrivateAttr, SecretStr, ValidationError, model_validator
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict, SettingsError
 
 from turnkeep.domain.errors import SetupError
 from turnkeep.domain.hooks import HookSetting
 from turnkeep.domain.knowledge import KnowledgeSettings
+from turnkeep.domain.models import OwnName, Profile, ProviderSetting
 from turnkeep.domain.sandbox import SandboxLimits
 from turnkeep.domain.text import decode
 from turnkeep.domain.web import WebSettings
@@ -20,6 +22,24 @@ DEFAULT_MODEL = "local:ibm-granite/granite-4.0-350m"
 _SHORTEST_EXPOSED_KEY = 16
 
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+Values = dict[str, Any]
+
+
+class InvalidSettingsError(SetupError):
+    def __init__(self, faults: dict[str, str]) -> None:
+        """The faults are by the name of their setting."""
+        listed = "; ".join(f"{name}: {fault}" for name, fault in faults.items())
+        super().__init__(f"A setting is not valid. {listed}.")
+        self.faults = faults
+
+
+def _usual_data_dir() -> Path:
+    return platformdirs.user_data_path("turnkeep")
+
+
+def _web_address(text: str) -> str:
+    HttpUrl(text)
+    return text
 
 
 class Settings(BaseSettings):
@@ -31,7 +51,7 @@ class Settings(BaseSettings):
         use_attribute_docstrings=True,
     )
 
-    data_dir: Folder = Field(default_factory=lambda: platformdirs.user_data_path("turnkeep"))
+    data_dir: Folder = Field(default_factory=_usual_data_dir)
     """The private folder for the database and the owner's key."""
     cache_dir: Folder = Field(default_factory=lambda: platformdirs.user_cache_path("turnkeep"))
     """Where local models are kept. It can be deleted; they are downloaded again."""
@@ -48,7 +68,7 @@ class Settings(BaseSettings):
     """The owner's key. Without one, the first start makes it."""
     secret_key: Annotated[SecretStr, Field(min_length=16)] | None = None
     """Encrypts stored secrets: any long string. Without one, the first start makes it."""
-    stream_stall_timeout: float = Field(default=30, gt=0)
+    stream_stall_timeout: float = Field(default=30, gt=0, le=86_400)
     """Seconds for which a reader may take no data before its stream is dropped."""
 
     auto_titles: bool = True
@@ -62,9 +82,10 @@ class Settings(BaseSettings):
     sandbox: Literal["bubblewrap", "none"] = "bubblewrap"
     """What isolates an agent's programs. With none, each command needs approval."""
     sandbox_limits: SandboxLimits = SandboxLimits()
+    """What one command or terminal may use."""
     projects: list[Folder] = []
     """Folders that any user may bind a session to."""
-    public_url: str | None = None
+    public_url: Annotated[str, AfterValidator(_web_address)] | None = None
     """The address at which browsers reach this server, if that is not the one that it listens on."""
     hooks: list[HookSetting] = []
     """Checks on prompts, responses and sessions."""
@@ -75,9 +96,13 @@ class Settings(BaseSettings):
     """For terminal commands: the key to send, in place of the owner's."""
 
     model: str = DEFAULT_MODEL
-    """The default model, as `provider:name`."""
+    """The default model, as `provider:name`, or a profile."""
     models: list[str] = []
     """Further models that anyone may name, as patterns such as `ollama:*`."""
+    providers: dict[OwnName, ProviderSetting] = {}
+    """Providers by name. A model of one is `NAME:model`."""
+    profiles: dict[OwnName, Profile] = {}
+    """Names that anyone may use as a model. Each stands for a model, an effort and a fallback."""
     model_idle_timeout: float = Field(default=180, gt=0)
     """Seconds for which a model may make no progress before its call is given up."""
     model_retries: int = Field(default=3, ge=0)
@@ -86,6 +111,13 @@ class Settings(BaseSettings):
     """Calls that run at once on each provider; others wait. Without it, each provider has its own default."""
     context_window: int | None = Field(default=None, ge=512)
     """The models' window in tokens. Without it, the provider is asked."""
+
+    _sources: "Sources | None" = PrivateAttr(default=None)
+
+    @property
+    def sources(self) -> "Sources":
+        assert self._sources, "These settings did not come from `load_settings`."
+        return self._sources
 
     @model_validator(mode="after")
     def _exposed_key_is_long(self) -> Self:
@@ -97,42 +129,75 @@ class Settings(BaseSettings):
         return self
 
 
+@dataclass(frozen=True, slots=True)
+class Sources:
+    """Where the settings came from, so that they can be gathered again."""
+
+    files: tuple[Path, ...]
+    """Each lies over those before it. The last is the server's own, and the only one that it writes."""
+    variables: Values = field(repr=False)
+    flags: Values = field(repr=False)
+
+    def settings(self, *files: Values) -> Settings:
+        settings = validated(merged(*files, self.variables, self.flags))
+        settings._sources = self
+        return settings
+
+
 def load_settings(config: Path | None = None, **flags: object) -> Settings:
     """Gather the settings. A flag that is None was not given."""
     given = {name: value for name, value in flags.items() if value is not None}
     try:
-        values: dict[str, Any] = _merged(_read_file(config), EnvSettingsSource(Settings)()) | given
-        return Settings(**values)
+        variables = EnvSettingsSource(Settings)()
     except SettingsError as error:
         raise SetupError(f"A TURNKEEP_ variable is not valid JSON: {error}.") from None
-    except ValidationError as error:
-        faults = [f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()]
-        raise SetupError(f"A setting is not valid. {'; '.join(faults)}.") from None
+
+    if named := config or os.environ.get("TURNKEEP_CONFIG"):
+        path = Path(named).expanduser().absolute()
+        return Sources((path,), variables, given).settings(parse(path, read(path, required=True)))
+
+    # Every data folder of the account reads this file. So what one server saves goes into a file of its own.
+    shared = platformdirs.user_config_path("turnkeep") / "config.toml"
+    below = parse(shared, read(shared))
+    folder = merged(below, variables, given).get("data_dir") or _usual_data_dir()
+    own = Path(str(folder)).expanduser().absolute() / "config.toml"
+    files = tuple(dict.fromkeys([shared, own]))
+    return Sources(files, variables, given).settings(below, parse(own, read(own)))
 
 
-def _merged(below: dict[str, Any], above: dict[str, Any]) -> dict[str, Any]:
-    """A variable such as TURNKEEP_WEB__FETCH replaces one entry of a table, and not the table."""
-    tables = {
-        name
-        for name in below.keys() & above.keys()
-        if isinstance(below[name], dict) and isinstance(above[name], dict)
-    }
-    return below | above | {name: below[name] | above[name] for name in tables}
-
-
-def _read_file(config: Path | None) -> dict[str, Any]:
-    named = config or os.environ.get("TURNKEEP_CONFIG")
-    path = Path(named).expanduser() if named else platformdirs.user_config_path("turnkeep") / "config.toml"
-    if not named and not path.exists():
-        return {}
-
+def validated(values: Values) -> Settings:
     try:
-        return tomllib.loads(decode(path.read_bytes()))
+        return Settings(**values)
+    except ValidationError as error:
+        faults = {".".join(map(str, fault["loc"])): fault["msg"] for fault in error.errors()}
+        raise InvalidSettingsError(faults) from None
+
+
+def merged(*layers: Values) -> Values:
+    """A variable such as TURNKEEP_WEB__FETCH replaces one entry of a table, and not the table."""
+    result: Values = {}
+    for layer in layers:
+        for name, value in layer.items():
+            both_tables = isinstance(value, dict) and isinstance(result.get(name), dict)
+            result[name] = merged(result[name], value) if both_tables else value
+    return result
+
+
+def read(path: Path, *, required: bool = False) -> str:
+    try:
+        return decode(path.read_bytes())
     except OSError as error:
+        if not required and isinstance(error, FileNotFoundError | NotADirectoryError):
+            return ""
         raise SetupError(f"Cannot read the config file {path}: {error.strerror}.") from None
     except UnicodeDecodeError:
         raise SetupError(
             f"The config file {path} is not UTF-8. Save it as UTF-8, as TOML requires."
         ) from None
+
+
+def parse(path: Path, text: str) -> Values:
+    try:
+        return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise SetupError(f"The config file {path} is not valid TOML: {error}.") from None

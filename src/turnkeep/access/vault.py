@@ -6,6 +6,7 @@ import os
 import re
 import secrets as random
 from collections.abc import Iterable, Iterator, Mapping
+from urllib.parse import unquote
 
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
@@ -47,6 +48,14 @@ class Vault:
         self._cipher = AESGCM(hashlib.sha256(f"turnkeep secrets {key}".encode()).digest())
         self._server_secrets = frozenset({key, folder.owner_key() or key, *_secrets_in(settings, environ)})
         self._unreadable: set[str] = set()
+        self.hide_settings(settings)
+
+    def hide_settings(self, settings: Settings) -> None:
+        """For settings that came after the start too. A provider's key may be a mere word, such as "none"."""
+        self._server_secrets |= set(_secrets_in(settings, {}))
+        for provider in settings.providers.values():
+            key = provider.key.get_secret_value() if provider.key else ""
+            self.hide([key, unquote(provider.base_url.password or "") if provider.base_url else ""])
 
     def hide(self, values: Iterable[str]) -> None:
         """Mask these in every user's tool output too."""

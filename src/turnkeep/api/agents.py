@@ -48,8 +48,10 @@ def routes(agents: Agents) -> APIRouter:
         return Page[Persona].of(PERSONAS, limit=limit, offset=offset)
 
     @router.get("/models")
-    async def list_models(limit: Limit = DEFAULT_LIMIT, offset: Offset = 0) -> Page[ModelChoice]:
-        """The models that anyone may name, the default first."""
-        return Page[ModelChoice].of(await agents.models(), limit=limit, offset=offset)
+    async def list_models(
+        caller: Asker, limit: Limit = DEFAULT_LIMIT, offset: Offset = 0
+    ) -> Page[ModelChoice]:
+        """The models and profiles that the caller may pick, the default first."""
+        return Page[ModelChoice].of(await agents.models(caller), limit=limit, offset=offset)
 
     return router

@@ -40,6 +40,7 @@ class Call(Generic[Result]):
     """Whether the server may be silent for minutes, as while a model writes."""
     file: bytes | None = None
     form: Form | None = None
+    if_match: str | None = None
 
     def request(self, http: httpx2.Client | httpx2.AsyncClient) -> httpx2.Request:
         # A lone surrogate goes as a JSON escape, which the server then deals with.
@@ -51,6 +52,8 @@ class Call(Generic[Result]):
         headers = {"Content-Type": "application/json"} if body is not None else {}
         if self.key is not None:
             headers["Idempotency-Key"] = header_value("idempotency key", self.key)
+        if self.if_match is not None:
+            headers["If-Match"] = header_value("ETag", self.if_match)
         timeout = httpx2.Timeout(None, connect=http.timeout.connect) if self.slow else http.timeout
         return http.build_request(
             self.method,

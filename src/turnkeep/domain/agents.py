@@ -10,6 +10,7 @@ from pydantic import Field, StringConstraints
 
 from turnkeep.domain.errors import InvalidError
 from turnkeep.domain.messages import ReasoningEffort
+from turnkeep.domain.models import Profile
 from turnkeep.domain.shapes import Cleaned, Ids, Input, Name, Names, Shape
 from turnkeep.domain.tools import ClientTool, ClientTools
 from turnkeep.domain.turns import TurnOptions
@@ -127,3 +128,5 @@ class Persona(Shape):
 class ModelChoice(Shape):
     id: str
     default: bool
+    profile: Profile | None = None
+    """What the name stands for, if it is a profile's."""

@@ -37,6 +37,12 @@ class ConflictError(TurnkeepError):
     status = 409
 
 
+class StaleError(TurnkeepError):
+    """What the request would change is no longer as the caller saw it."""
+
+    status = 412
+
+
 class TooLargeError(TurnkeepError):
     status = 413
 
@@ -47,6 +53,12 @@ class UnsupportedMediaError(TurnkeepError):
 
 class InvalidError(TurnkeepError):
     status = 422
+
+
+class UnconditionalError(TurnkeepError):
+    """The request has to say which version it means to change."""
+
+    status = 428
 
 
 class TooManyError(TurnkeepError):

@@ -7,6 +7,7 @@ from pydantic import Field
 from turnkeep.domain.shapes import Input, Shape
 
 MEGABYTE = 2**20
+_PETABYTE_IN_MB = 2**30
 
 
 class SandboxLimits(Input):
@@ -14,13 +15,13 @@ class SandboxLimits(Input):
     """How long one command may run."""
     output_bytes: int = Field(default=1_000_000, gt=0, le=8 * MEGABYTE)
     """How much one command may print."""
-    memory_mb: int = Field(default=2048, ge=16)
+    memory_mb: int = Field(default=2048, ge=16, le=_PETABYTE_IN_MB)
     """The memory of one command or terminal."""
-    processes: int = Field(default=512, ge=8)
+    processes: int = Field(default=512, ge=8, le=2**22)
     """The processes and threads of one command or terminal."""
-    file_mb: int = Field(default=1024, gt=0)
+    file_mb: int = Field(default=1024, gt=0, le=_PETABYTE_IN_MB)
     """The size of one file."""
-    tmp_mb: int = Field(default=512, gt=0)
+    tmp_mb: int = Field(default=512, gt=0, le=_PETABYTE_IN_MB)
     """The size of each of the folders that are kept in memory: /tmp, /dev/shm and the home folder."""
     workspace_mb: int = Field(default=4096, gt=0)
     """The size of a session's own workspace, above which files can only be read and deleted."""

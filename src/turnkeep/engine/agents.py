@@ -112,11 +112,10 @@ class Agents:
         kit = await self._toolbox.kit(caller, agent.choices(_NO_OPTIONS))
         return [ToolInfo.model_validate(tool, from_attributes=True) for tool in kit.tools.values()]
 
-    async def models(self) -> list[ModelChoice]:
-        return [
-            ModelChoice(id=name, default=name == self._models.default)
-            for name in await self._models.available()
-        ]
+    async def models(self, caller: Caller) -> list[ModelChoice]:
+        names = await self._models.available(operator=caller.role == "operator")
+        default, profiles = self._models.default, self._models.profiles
+        return [ModelChoice(id=name, default=name == default, profile=profiles.get(name)) for name in names]
 
     def _check_rights(self, caller: Caller, given: AgentFields) -> None:
         check_model(self._models, caller, given.model)

@@ -1,5 +1,6 @@
 """The step in which the model writes one message."""
 
+import logging
 from dataclasses import dataclass, replace
 from uuid import UUID
 
@@ -22,6 +23,8 @@ from turnkeep.store import journal as journals
 from turnkeep.store import turns
 from turnkeep.store.database import Database
 from turnkeep.store.transaction import Transaction
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +55,7 @@ class Answerer:
 
     async def answer(self, question: Question) -> bool:
         """Store the model's next message, or its failure. Returns whether that ended the turn."""
-        prompt, model = question.prompt, question.setup.model or self._models.default
+        prompt = question.prompt
         draft = Draft(
             self._beat,
             prompt.attempt,
@@ -62,10 +65,7 @@ class Answerer:
         )
         listener = Listener(self._database, draft, prompt)
         with self._review.holding(prompt.session.id, draft):
-            try:
-                outcome: Reply | Failure = await self._call(question, draft, listener)
-            except ModelError as error:
-                outcome = Failure(code=error.code, message=error.message)
+            model, outcome = await self._call_in_order(question, draft, listener)
             listener.flush()
 
             if draft.held:
@@ -74,6 +74,28 @@ class Answerer:
                 pieces = await draft.settle()
             return await self._database.write(_conclude, draft, pieces, model, outcome)
 
+    async def _call_in_order(
+        self, question: Question, draft: Draft, listener: Listener
+    ) -> tuple[str, Reply | Failure]:
+        """Ask the turn's model, and then its fallback. Returns the last that was asked, and what came of it."""
+        route = self._models.route(question.setup.model)
+        effort = question.setup.reasoning_effort or route.reasoning_effort
+        # A turn that has fallen back stays there, so that each step does not wait for the same failure.
+        models = route.models[-1:] if question.prompt.turn.model == route.models[-1] else route.models
+
+        earlier = ""
+        for model in models:
+            if earlier:
+                logger.warning("%sFalling back to %s.", earlier, model)
+                question = await self._afresh(question, draft, listener)
+            setup = replace(question.setup, model=model, reasoning_effort=effort)
+            try:
+                return model, await self._call(replace(question, setup=setup), draft, listener)
+            except ModelError as error:
+                message = f"{earlier}Its fallback failed too: {error.message}" if earlier else error.message
+                failure, earlier = Failure(code=error.code, message=message), f"{model} failed: {message} "
+        return model, failure
+
     async def _call(self, question: Question, draft: Draft, listener: Listener) -> Reply:
         try:
             return await self._ask(question, listener, overflowed=False)
@@ -81,10 +103,14 @@ class Answerer:
             if error.code != "context_overflow":
                 raise
 
-        # The window was smaller than it seemed. The first try may have compacted, so read the history again.
+        # The window was smaller than it seemed.
+        return await self._ask(await self._afresh(question, draft, listener), listener, overflowed=True)
+
+    async def _afresh(self, question: Question, draft: Draft, listener: Listener) -> Question:
+        """Drop what a failed try wrote. It may have compacted, so the history is read again."""
         await listener.restart()
         prompt = replace(question.prompt, history=await self._database.read(_history, draft))
-        return await self._ask(replace(question, prompt=prompt), listener, overflowed=True)
+        return replace(question, prompt=prompt)
 
     async def _ask(self, question: Question, listener: Listener, *, overflowed: bool) -> Reply:
         setup = question.setup

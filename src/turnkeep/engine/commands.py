@@ -216,7 +216,7 @@ class _Run:
     async def model(self, name: str | None = None) -> Outcome | str:
         if name is not None:
             return await self._set("model", name)
-        default, *others = [each.id for each in await self._services.agents.models()]
+        default, *others = [each.id for each in await self._services.agents.models(self._caller)]
         current = await self._choice("model") or default
         names = list(dict.fromkeys([current, default, *others]))
         more = [f"  and {len(names) - _MODELS_LISTED} more"] if len(names) > _MODELS_LISTED else []

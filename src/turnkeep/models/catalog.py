@@ -1,68 +1,88 @@
-"""Finds the model that a name stands for, says who may use it, and calls it."""
+"""Finds the model that a name stands for, and calls it. Its settings can change while calls are under way."""
 
 import asyncio
-import importlib
+import logging
 import math
 from collections import OrderedDict
 from collections.abc import Mapping, Sequence
-from fnmatch import fnmatchcase
-from functools import partial
+from contextlib import nullcontext, suppress
 
-from turnkeep.domain.errors import ForbiddenError, InvalidError, SetupError
+from turnkeep.domain.errors import InvalidError
+from turnkeep.domain.models import ModelStatus, Profile
 from turnkeep.models.calls import RetryListener, call_model
 from turnkeep.models.contract import Model, ModelError, Reply, Request
-from turnkeep.models.providers import PROVIDERS
+from turnkeep.models.names import LOCAL, Names, Route
+from turnkeep.models.providers import PROVIDERS, named_endpoint
 from turnkeep.models.remote import Remote
-from turnkeep.models.shared import Shared
+from turnkeep.models.residents import Resident
 from turnkeep.models.tokens import undercount
-from turnkeep.settings import Settings
+from turnkeep.settings import DEFAULT_MODEL, Settings
 
 __all__ = ["Models", "RetryListener"]
 
-LOCAL = "local"
-LONGEST_NAME = 1024
 REMOTE_MODELS_KEPT = 256
 
-_CONCURRENCY = {LOCAL: 1} | {prefix: provider.concurrency for prefix, provider in PROVIDERS.items()}
+logger = logging.getLogger(__name__)
 
 
 class Models:
     def __init__(self, settings: Settings, environ: Mapping[str, str]) -> None:
-        try:
-            self._default_provider, _ = _split(settings.model)
-        except InvalidError as error:
-            raise SetupError(f"The default model cannot be used. {error.message}") from None
-
-        self.default = settings.model
+        self._names = Names(settings)
         self._settings = settings
         self._environ = environ
-        self._slots = {
-            prefix: asyncio.Semaphore(settings.model_concurrency or limit)
-            for prefix, limit in _CONCURRENCY.items()
-        }
+        self._slots: dict[tuple[str, int], asyncio.Semaphore] = {}
         self._remotes: dict[str, Remote] = {}
         self._remote_models: OrderedDict[str, Model] = OrderedDict()
         self._undercounts: dict[str, float] = {}
-        self._local_models: dict[str, Shared[Model]] = {}
-        self._loaded: list[Model] = []
+        self._residents: dict[str, Resident] = {}
+        self._warming: asyncio.Task[None] | None = None
+        # What earlier settings left behind, which calls may still use.
+        self._retired: list[Model | Remote] = []
+        self._leaving: set[asyncio.Task[None]] = set()
+
+    @property
+    def default(self) -> str:
+        return self._settings.model
+
+    @property
+    def profiles(self) -> Mapping[str, Profile]:
+        return self._settings.profiles
+
+    def route(self, name: str | None) -> Route:
+        return self._names.route(name or self.default)
 
     def check(self, name: str, *, operator: bool) -> None:
-        """Refuse a name that is malformed, or that this caller may not use."""
-        _split(name)
-        if not operator and not self._is_open(name):
-            message = f"The model {name} is not allowed here. An operator can add it to TURNKEEP_MODELS."
-            raise ForbiddenError("model_not_allowed", message)
+        self._names.check(name, operator=operator)
+
+    def configure(self, settings: Settings) -> None:
+        """Later calls use these settings. Those that are under way end as they began."""
+        old, old_default = self._settings, self._first(self.default)
+        self._names, self._settings = Names(settings), settings
+        resized = settings.context_window != old.context_window
+
+        for prefix in list(self._remotes):
+            if resized or settings.providers.get(prefix) != old.providers.get(prefix):
+                self._retire(prefix)
+        for name in list(self._residents):
+            if resized or name == old_default != self._first(self.default):
+                leaving = asyncio.create_task(self._residents.pop(name).close_when_unused())
+                self._leaving.add(leaving)
+                leaving.add_done_callback(self._leaving.discard)
+        if self._warming:
+            self.warm_up()
+
+    def warm_up(self) -> None:
+        """Have the default model ready by the time of the first prompt."""
+        if self._warming:
+            self._warming.cancel()
+        self._warming = asyncio.create_task(self._get_default())
 
     async def get(self, name: str) -> Model:
-        """The model, ready for use."""
-        try:
-            prefix, own_name = _split(name)
-        except InvalidError as error:
-            raise ModelError("model_not_found", error.message) from None
-
+        """The model, ready for use. A profile stands for its first model, here and in a call."""
+        name = self._first(name)
+        prefix, own_name = self._split(name)
         if prefix == LOCAL:
-            loading = self._local_models.setdefault(own_name, Shared(partial(self._load, own_name)))
-            return await loading.result()
+            return await self._resident(name).ready()
 
         model = self._remote_models.pop(name, None) or self._remote(prefix).model(own_name)
         self._remote_models[name] = model
@@ -78,96 +98,110 @@ class Models:
         return [math.ceil(count * self._undercounts.get(name, 1)) for count in counts]
 
     async def call(self, name: str, request: Request, listener: RetryListener) -> Reply:
-        reply = await call_model(
-            await self.get(name),
-            request,
-            listener,
-            slots=self._slots[name.partition(":")[0]],
-            idle_timeout=self._settings.model_idle_timeout,
-            retries=self._settings.model_retries,
-        )
+        name = self._first(name)
+        prefix, _ = self._split(name)
+        slots = self._slots_of(prefix)
+        with self._resident(name).in_use() if prefix == LOCAL else nullcontext():
+            reply = await call_model(
+                await self.get(name),
+                request,
+                listener,
+                slots=slots,
+                idle_timeout=self._settings.model_idle_timeout,
+                retries=self._settings.model_retries,
+            )
         if name in self._remote_models and (factor := await undercount(request, reply.usage.tokens_in)):
             self._undercounts[name] = factor
         return reply
 
-    async def available(self) -> list[str]:
-        """The names that a member may pick, the default first."""
-        patterns = self._settings.models
-        # Only a provider that the operator spelled out is asked: "*" sends no key anywhere.
-        named = {self._default_provider} | {item.partition(":")[0] for item in patterns if _is_pattern(item)}
-        listings = await asyncio.gather(*(self._listed(prefix) for prefix in PROVIDERS if prefix in named))
+    async def available(self, *, operator: bool = False) -> list[str]:
+        """The names to pick from, the default first."""
+        remotes = {}
+        for prefix in self._names.providers_to_ask(operator=operator):
+            with suppress(ModelError):
+                remotes[prefix] = self._remote(prefix)
 
-        literal = [item for item in patterns if not _is_pattern(item)]
-        listed = sorted(name for listing in listings for name in listing if self._is_open(name))
-        return [name for name in dict.fromkeys([self.default, *literal, *listed]) if _is_valid(name)]
+        listings = await asyncio.gather(*(_listed(prefix, remote) for prefix, remote in remotes.items()))
+        return self._names.choices([name for listing in listings for name in listing], operator=operator)
+
+    def status(self) -> ModelStatus:
+        name = self._first(self.default)
+        prefix, _ = self._split(name)
+        ready = ModelStatus(model=name, state="ready", is_tiny_default=name == DEFAULT_MODEL)
+        if prefix != LOCAL:
+            try:
+                self._remote(prefix)
+            except ModelError as error:
+                return ready.model_copy(update={"state": "failed", "error": error.message})
+            return ready
+
+        if self._warming is None:
+            self.warm_up()
+        return ready.model_copy(update=self._resident(name).state())
 
     async def close(self) -> None:
-        for loading in list(self._local_models.values()):
-            await loading.cancel()
-        while self._loaded:
-            await self._loaded.pop().close()
-        while self._remote_models:
-            await self._remote_models.popitem()[1].close()
-        while self._remotes:
-            await self._remotes.popitem()[1].close()
-        self._local_models.clear()
+        tasks = [*self._leaving, *filter(None, [self._warming])]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
 
-    def _is_open(self, name: str) -> bool:
-        if name == self.default or name in self._settings.models:
-            return True
-        # A local name is a path or a download, which a member must not choose freely.
-        if name.partition(":")[0] == self._default_provider != LOCAL:
-            return True
-        return any(fnmatchcase(name, pattern) for pattern in self._settings.models)
+        for prefix in list(self._remotes):
+            self._retire(prefix)
+        while self._residents:
+            await self._residents.popitem()[1].close()
+        while self._retired:
+            await self._retired.pop().close()
+
+    def _first(self, name: str) -> str:
+        return self._names.route(name).models[0]
+
+    def _split(self, name: str) -> tuple[str, str]:
+        try:
+            return self._names.split(name)
+        except InvalidError as error:
+            raise ModelError("model_not_found", error.message) from None
+
+    def _slots_of(self, prefix: str) -> asyncio.Semaphore:
+        named = self._settings.providers.get(prefix)
+        usual = 1 if prefix == LOCAL else PROVIDERS[named.kind if named else prefix].concurrency
+        limit = self._settings.model_concurrency or usual
+        return self._slots.setdefault((prefix, limit), asyncio.Semaphore(limit))
+
+    def _resident(self, name: str) -> Resident:
+        if name not in self._residents:
+            settings = self._settings
+            self._residents[name] = Resident(
+                self._split(name)[1], settings.cache_dir, settings.context_window
+            )
+        return self._residents[name]
 
     def _remote(self, prefix: str) -> Remote:
         if prefix not in self._remotes:
-            endpoint = PROVIDERS[prefix].endpoint(self._environ)
+            named = self._settings.providers.get(prefix)
+            endpoint = (
+                named_endpoint(prefix, named, self._environ)
+                if named
+                else PROVIDERS[prefix].endpoint(self._environ)
+            )
             self._remotes[prefix] = Remote(endpoint, self._settings.context_window)
         return self._remotes[prefix]
 
-    async def _listed(self, prefix: str) -> list[str]:
+    def _retire(self, prefix: str) -> None:
+        """Its idle connections end by themselves, so the little that is left can wait for the shutdown."""
+        self._retired.append(self._remotes.pop(prefix))
+        for name in [name for name in self._remote_models if name.partition(":")[0] == prefix]:
+            self._retired.append(self._remote_models.pop(name))
+            self._undercounts.pop(name, None)
+
+    async def _get_default(self) -> None:
         try:
-            return [f"{prefix}:{name}" for name in await self._remote(prefix).names()]
-        except ModelError:
-            return []
-
-    async def _load(self, name: str) -> Model:
-        local = await asyncio.to_thread(importlib.import_module, "turnkeep.models.local")
-        model: Model = local.LocalModel(
-            name, cache_dir=self._settings.cache_dir, context_window=self._settings.context_window
-        )
-        try:
-            await model.prepare()
-        except BaseException:
-            del self._local_models[name]
-            await model.close()
-            raise
-        self._loaded.append(model)
-        return model
+            await self.get(self.default)
+        except ModelError as error:
+            logger.warning("The default model is not ready. %s", error.message)
 
 
-def _split(name: str) -> tuple[str, str]:
-    if len(name) > LONGEST_NAME or not name.isprintable():
-        message = f"A model's name is at most {LONGEST_NAME} printable characters."
-        raise InvalidError("invalid_model", message)
-
-    prefix, _, own_name = name.partition(":")
-    if not own_name or own_name != own_name.strip():
-        raise InvalidError("invalid_model", f"Write the model as provider:name, not {name!r}.")
-    if prefix not in _CONCURRENCY:
-        message = f"There is no provider {prefix!r}. The providers are {', '.join(_CONCURRENCY)}."
-        raise InvalidError("unknown_provider", message)
-    return prefix, own_name
-
-
-def _is_valid(name: str) -> bool:
+async def _listed(prefix: str, remote: Remote) -> list[str]:
     try:
-        _split(name)
-    except InvalidError:
-        return False
-    return True
-
-
-def _is_pattern(text: str) -> bool:
-    return any(mark in text for mark in "*?[")
+        return [f"{prefix}:{name}" for name in await remote.names()]
+    except ModelError:
+        return []

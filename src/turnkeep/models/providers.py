@@ -1,12 +1,13 @@
 """The remote providers, and the variables that say where each is and how to get in."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from ipaddress import ip_address
 from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
 
 from yarl import URL
 
+from turnkeep.domain.models import ProviderSetting
 from turnkeep.models.contract import ModelError
 from turnkeep.models.endpoint import Dialect, Endpoint
 
@@ -92,6 +93,14 @@ PROVIDERS: Mapping[str, Provider] = {
         ("GOOGLE_API_KEY", "GEMINI_API_KEY"),
     ),
 }
+
+
+def named_endpoint(name: str, setting: ProviderSetting, environ: Mapping[str, str]) -> Endpoint:
+    """The variables of its kind play no part, so their key never goes to this provider's address."""
+    url, key = f"the address of {name}", f"the key of {name}"
+    provider = replace(PROVIDERS[setting.kind], url_variables=(url,), key_variables=(key,))
+    own = {url: str(setting.base_url or ""), key: setting.key.get_secret_value() if setting.key else ""}
+    return provider.endpoint({**environ, **own})
 
 
 def _first_set(environ: Mapping[str, str], *variables: str) -> tuple[str, str | None]:

@@ -1,11 +1,13 @@
 """Measures messages against one model's window."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from turnkeep.domain.messages import Message, sent_text
 from turnkeep.domain.text import clip
 from turnkeep.models.catalog import Models
+from turnkeep.models.contract import ModelError
 from turnkeep.settings import DEFAULT_MODEL
 
 # What a chat template puts around each message.
@@ -24,8 +26,12 @@ class Gauge:
 
     @classmethod
     async def of(cls, models: Models, model: str | None) -> "Gauge":
-        name = model or models.default
-        return cls(models, name, await (await models.get(name)).context_window())
+        """For a profile, that of its first model which can be made ready."""
+        *others, last = models.route(model).models
+        for name in others:
+            with suppress(ModelError):
+                return await cls.of(models, name)
+        return cls(models, last, await (await models.get(last)).context_window())
 
     @property
     def is_tiny(self) -> bool:

@@ -1,4 +1,4 @@
-"""The worker process: it fetches a model, loads it, reports once on stdout, and lives until stdin closes."""
+"""The worker process: it fetches a model and loads it, reports on stdout, and lives until stdin closes."""
 
 import errno
 import os
@@ -10,10 +10,11 @@ from pathlib import Path
 import msgspec
 
 from turnkeep.models.contract import ModelError
+from turnkeep.models.local import progress
 from turnkeep.models.local.cache import locate
 from turnkeep.models.local.header import read_header
 from turnkeep.models.local.llama import Llama
-from turnkeep.models.local.reports import Failed, Order, Ready
+from turnkeep.models.local.reports import Failed, Order, Ready, Working
 
 _STDOUT, _STDERR = 1, 2
 
@@ -25,6 +26,7 @@ def main() -> None:
     threading.Thread(target=_exit_with_server, daemon=True).start()
 
     order = msgspec.json.decode(sys.argv[1], type=Order)
+    progress.watchers.append(_tell)
     try:
         llama = _load(order)
     except ModelError as error:
@@ -48,6 +50,7 @@ def _load(order: Order) -> Llama:
     except OSError as error:
         raise _explain(error, order) from None
 
+    _tell(Working("loading"))
     # From here on, llama.cpp's complaints go to the server, which quotes them if the load fails.
     os.dup2(_STDOUT, _STDERR)
     try:
@@ -65,6 +68,10 @@ def _explain(error: OSError, order: Order) -> ModelError:
         "model_unusable",
         f"Cannot get {order.name} ready: {error}. Check that path, or set TURNKEEP_CACHE_DIR.",
     )
+
+
+def _tell(working: Working) -> None:
+    os.write(_STDOUT, msgspec.json.encode(working) + b"\n")
 
 
 def _report(report: Ready | Failed) -> None:

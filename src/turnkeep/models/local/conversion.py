@@ -65,7 +65,7 @@ def convert(blueprint: Blueprint, weights: Sequence[Path], target: Path) -> None
     require_space(target.parent, size)
 
     with (
-        Progress("Converting to GGUF", total=size) as progress,
+        Progress("converting", "to GGUF", total=size) as progress,
         closing(gguf.GGUFWriter(target, blueprint.architecture)) as writer,
     ):
         blueprint.describe(writer)

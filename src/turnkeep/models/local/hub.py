@@ -56,7 +56,7 @@ class Repository:
                 stale.unlink()
 
         def progress(*, total: int, initial: int, **_: object) -> Progress:
-            return Progress(f"Downloading {self.name}/{file}", total=total, done=initial)
+            return Progress("downloading", f"{self.name}/{file}", total=total, done=initial)
 
         with part.open("ab") as output:
             require_space(target.parent, (remote.size or 0) - output.tell())

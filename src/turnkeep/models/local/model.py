@@ -12,7 +12,7 @@ from turnkeep.models.endpoint import Endpoint
 from turnkeep.models.failures import blind
 from turnkeep.models.local.connection import WatchedConnection
 from turnkeep.models.local.prompts import Escaper
-from turnkeep.models.local.reports import Order
+from turnkeep.models.local.reports import Order, Working
 from turnkeep.models.local.worker import Worker
 from turnkeep.models.shared import Shared
 from turnkeep.models.tokens import estimate_tokens
@@ -33,6 +33,11 @@ class LocalModel:
         self._worker: Worker | None = None
         self._loading = Shared(self._load)
         self._is_closed = False
+
+    @property
+    def working(self) -> Working | None:
+        """What is being done to get it ready. None once it is."""
+        return self._worker.working if self._worker else Working("loading")
 
     async def prepare(self) -> None:
         await self._loaded()

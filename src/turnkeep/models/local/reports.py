@@ -2,6 +2,7 @@
 
 import msgspec
 
+from turnkeep.domain.models import Stage
 from turnkeep.models.contract import ModelErrorCode
 
 
@@ -9,6 +10,12 @@ class Order(msgspec.Struct, frozen=True):
     name: str
     cache_dir: str
     context_window: int | None
+
+
+class Working(msgspec.Struct, frozen=True, tag=True):
+    stage: Stage
+    done: int | None = None
+    total: int | None = None
 
 
 class Ready(msgspec.Struct, frozen=True, tag=True):

@@ -16,7 +16,8 @@ from typing import Self
 import msgspec
 
 from turnkeep.models.contract import ModelError
-from turnkeep.models.local.reports import Failed, Order, Ready
+from turnkeep.models.limits import MAX_PIECE_BYTES
+from turnkeep.models.local.reports import Failed, Order, Ready, Working
 
 _SWITCHES = {
     "HF_HUB_DISABLE_TELEMETRY": "1",
@@ -32,6 +33,8 @@ class Worker:
     def __init__(self, process: Process, order: Order) -> None:
         self._process = process
         self._order = order
+        self.working: Working | None = Working("loading")
+        """What it does, until it is ready."""
 
     @classmethod
     async def start(cls, order: Order) -> Self:
@@ -40,6 +43,7 @@ class Worker:
             *(sys.executable, "-P", "-m", "turnkeep.models.local", msgspec.json.encode(order).decode()),
             stdin=PIPE,
             stdout=PIPE,
+            limit=MAX_PIECE_BYTES,
             env={**_DEFAULTS, **os.environ, **_SWITCHES},
             # Ctrl-C in a terminal is meant for the server.
             start_new_session=True,
@@ -53,16 +57,23 @@ class Worker:
     async def ready(self) -> Ready:
         """Wait for the model to be fetched and loaded."""
         assert self._process.stdout is not None
-        output = await self._process.stdout.read()
+        log = bytearray()
+        async for line in self._process.stdout:
+            try:
+                report = msgspec.json.decode(line, type=Working | Ready | Failed)
+            except (msgspec.DecodeError, UnicodeDecodeError):
+                log += line
+                continue
 
-        try:
-            report: Ready | Failed = msgspec.json.decode(output.rpartition(b"\n")[2], type=Ready | Failed)
-        except msgspec.DecodeError:
-            raise self._explain_exit(await self._process.wait(), output.decode(errors="replace")) from None
-
-        if isinstance(report, Failed):
-            raise ModelError(report.code, report.message)
-        return report
+            match report:
+                case Working():
+                    self.working = report
+                case Ready():
+                    self.working = None
+                    return report
+                case Failed():
+                    raise ModelError(report.code, report.message)
+        raise self._explain_exit(await self._process.wait(), log.decode(errors="replace"))
 
     async def stop(self) -> None:
         with suppress(ProcessLookupError):
