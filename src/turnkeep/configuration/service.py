@@ -38,7 +38,6 @@ class Configuration:
         rehearse: Rehearsal,
     ) -> None:
         self._running = settings
-        self._sources = settings.sources
         self._environ = environ
         self._models = models
         self._vault = vault
@@ -54,7 +53,7 @@ class Configuration:
 
     async def read(self, caller: Caller) -> Config:
         _require_operator(caller)
-        files = Files(self._sources.files, ())
+        files = Files(self._running.sources.files, ())
         async with self._one_at_a_time:
             try:
                 files = await asyncio.to_thread(Files.read, files.paths)
@@ -74,7 +73,7 @@ class Configuration:
         _require_operator(caller)
         async with self._one_at_a_time:
             with _refusing():
-                files = await asyncio.to_thread(Files.read, self._sources.files)
+                files = await asyncio.to_thread(Files.read, self._running.sources.files)
                 settings = await asyncio.to_thread(self._settings_in, files)
                 await asyncio.to_thread(self._rehearse, settings)
             return self._adopt(files, settings)
@@ -85,7 +84,7 @@ class Configuration:
         return await try_provider(setting, trial.model, self._environ)
 
     def _settings_in(self, files: Files) -> Settings:
-        return self._sources.settings(*files.layers())
+        return self._running.sources.settings(*files.layers())
 
     def _edit(self, patch: Values, if_match: str) -> tuple[Files, Settings]:
         files = self._unchanged(if_match)
@@ -108,7 +107,7 @@ class Configuration:
         return edited, new
 
     def _unchanged(self, if_match: str) -> Files:
-        files = Files.read(self._sources.files)
+        files = Files.read(self._running.sources.files)
         # A proxy that compresses marks a tag as weak.
         if files.etag not in [tag.strip().removeprefix("W/") for tag in if_match.split(",")]:
             raise StaleError(
@@ -118,7 +117,7 @@ class Configuration:
 
     def _without_overrides(self, files: Files) -> Settings:
         """The next start may lack a flag or variable that hides a value of the file today."""
-        given = merged(self._sources.variables, self._sources.flags)
+        given = merged(self._running.sources.variables, self._running.sources.flags)
         fixed = {name: value for name, value in given.items() if name in BY_HAND_ONLY}
         return validated(merged(given, *files.layers(), fixed))
 
@@ -132,7 +131,7 @@ class Configuration:
         saved, running = plain(settings, redacted=False), plain(self._running, redacted=False)
         states = {}
         for place in places(saved):
-            source = overrider(self._sources, place)
+            source = overrider(self._running.sources, place)
             states[".".join(place)] = SettingState(
                 overridden_by=source,
                 editable=source is None and place[0] not in BY_HAND_ONLY,
