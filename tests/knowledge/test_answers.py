@@ -212,3 +212,46 @@ def test_sources_survive_an_export(client, provider, products, quick):
 
     assert client.list_turns(copy.id).items[0].sources == turn.sources
     assert "[1] Zephyr" in client.export_session(quick, "markdown")
+
+
+def test_a_short_question_may_change_the_subject(client, base, products, quick):
+    shelve(client, base, ("Lunch", "The canteen is in the basement, behind the second door on the left."))
+    client.ask(quick, "Does the Zephyr kettle boil fast?").wait()
+
+    assert "Lunch" in [source.title for source in client.ask(quick, "Where is the canteen?").wait().sources]
+
+
+# Model-written. Each has two products, a question on the first, a follow-up, and one that nothing answers.
+LANGUAGES = [
+    (
+        "Der Wasserkocher Zephyr ist schnell. Er kostet 40 Euro.",
+        "Der Ventilator ist leise. Er kostet 90 Euro, und was er kostet, ändert sich nie.",
+        ("Ist der Wasserkocher Zephyr schnell?", "Was kostet er heute?", "Wer ist der König von Spanien?"),
+    ),
+    (
+        "Чайник Зефир есть в магазине. Он стоит 4000 рублей.",
+        "Вентилятор тихий. Он стоит 9000 рублей, и сколько он стоит, не меняется.",
+        ("Расскажи про чайник Зефир", "Сколько он стоит сегодня?", "Кто живёт в Перу?"),
+    ),
+    (
+        "電気ケトルのゼファーは速いです。値段は4000円です。",
+        "扇風機は静かです。値段は9000円で、その値段はいくら待っても下がりません。",
+        ("電気ケトルのゼファーは速いですか？", "その値段はいくらですか？", "ペルーの首都はどこですか？"),
+    ),
+    (
+        "西风牌水壶烧水是很快的。价格四十元。",
+        "风扇很安静。它的价格是九十元，它的价格从不下降。",
+        ("西风牌水壶烧水快吗？", "它的价格是多少？", "秘鲁的首都是哪里？"),
+    ),
+]
+
+
+def test_other_languages_get_follow_ups_and_nothing_found(client, provider, base):
+    provider.respond = lambda _: ["?"]
+    shelve(client, base, *(text for *texts, _ in LANGUAGES for text in texts))
+
+    for wanted, _, (question, follow_up, unanswerable) in LANGUAGES:
+        session = client.create_session(title="A test", agent="quick").id
+        assert client.ask(session, unanswerable).wait().completion.startswith(NOT_FOUND), unanswerable
+        client.ask(session, question).wait()
+        assert client.ask(session, follow_up).wait().sources[0].text == wanted

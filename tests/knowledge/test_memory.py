@@ -54,3 +54,18 @@ def test_an_agent_can_do_without_and_pins_are_limited(client, provider):
     client.create_agent("plain", recalls=False)
     client.ask(client.create_session(title="A test", agent="plain").id, "Note").wait()
     assert asked(provider.requests[0]) == ["Note"]
+
+
+def test_grammar_alone_recalls_no_note(client):
+    cases = {
+        "It is what the war did.": ("What is it?", "Which war?"),
+        "Das ist mein Fahrrad.": ("Wie ist das Wetter?", "Wo ist das Fahrrad?"),
+        "Я живу в Казани.": ("Что в коробке?", "Какая погода в Казани?"),
+        "私はりんごが好きです。": ("明日の天気はどうですか", "りんごの値段は？"),
+    }
+    for note, (unrelated, related) in cases.items():
+        saved = client.save_memory(note)
+        reasons = [each.reason for each in client.recall_memories(unrelated).items]
+        assert "shares the words" not in str(reasons), unrelated
+        assert "shares the words" in client.recall_memories(related).items[0].reason
+        client.forget_memory(saved.id)

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 from uuid import UUID
 
 from pydantic import Field
@@ -11,9 +12,13 @@ from turnkeep.domain.search import fold
 from turnkeep.domain.shapes import Shape
 
 # What can open or close code, and what can be a mark. A number in brackets that starts a link is none.
-_TOKEN = re.compile(r"(?P<ticks>`+|~~~+)|\n\n|(?P<space> ?)\[(?P<number>[1-9][0-9]{0,2})\](?!\()")
-_UNFINISHED = re.compile(r"(?:`+|~+|\n| ?(?:\[(?:[0-9]{1,3}\]?)?)?)\Z")
-_LONGEST_UNFINISHED = 16
+_NUMBER = "[1-9][0-9]{0,2}"
+_TOKEN = re.compile(
+    rf"(?P<ticks>`+|~~~+)|\n\n|(?P<space> ?)\[(?P<numbers>{_NUMBER}(?:, ?{_NUMBER}){{0,9}})\](?!\()"
+)
+_UNFINISHED = re.compile(r"(?:`+|~+|\n| ?(?:\[(?:[0-9][0-9, ]*\]?)?)?)\Z")
+_LONGEST_UNFINISHED = 64
+_UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
 _FENCE = 3
 _SHORT_WORD = 3
 
@@ -60,6 +65,11 @@ class Gathered:
     notices: Sequence[str] = ()
     found: bool = True
 
+    def with_best_of(self, other: Self) -> Self:
+        """The other's first passage comes second, so that there is room for it."""
+        passages = [*self.passages[:1], *other.passages[:1], *self.passages[1:]]
+        return replace(self, passages=list({each.place: each for each in passages}.values()))
+
 
 class Retrieval(Shape):
     """What one search gave the model."""
@@ -75,8 +85,9 @@ class Retrieval(Shape):
 class Marks:
     """Passes a message on as it is written, without the marks that point at no source.
 
-    Brackets that may mean something else stay: in code, after a name (`row[7]`), or where they are `quoted`
-    from the prompt or a passage. Only the end of a piece that may be half a mark is held back.
+    Brackets that may mean something else stay: in code, after a name (`row[7]`), in a list (`[1, 7]`), or
+    where they are `quoted` from the prompt or a passage. A list cites only if all its numbers are sources.
+    Only the end of a piece that may be half a mark is held back.
     """
 
     def __init__(self, numbers: Collection[int], quoted: Collection[int] = ()) -> None:
@@ -106,19 +117,23 @@ class Marks:
         return checked
 
     def _judge(self, token: re.Match[str]) -> str:
-        if not token["number"]:
+        if not token["numbers"]:
             self._follow_code(token["ticks"] or "")
             return token[0]
         if self._code:
             return token[0]
 
-        number = int(token["number"])
-        if number in self._numbers:
-            self.cited.add(number)
-            return token[0]
         before = token.string[token.start() - 1] if token.start() else self._previous
         is_index = not token["space"] and before.isascii() and (before.isalnum() or before == "_")
-        return token[0] if is_index or number in self._quoted else ""
+        numbers = _numbers(token)
+        is_list = "," in token["numbers"]
+        if numbers.issubset(self._numbers) and not (is_list and is_index):
+            self.cited |= numbers
+            return token[0] if is_index else self._cited(token[0])
+        return token[0] if is_index or is_list or not numbers.isdisjoint(self._quoted) else ""
+
+    def _cited(self, mark: str) -> str:
+        return mark
 
     def _follow_code(self, ticks: str) -> None:
         if not self._code:
@@ -127,8 +142,17 @@ class Marks:
             self._code = ""
 
 
+class _Eraser(Marks):
+    def _cited(self, mark: str) -> str:
+        return ""
+
+
+def _numbers(token: re.Match[str]) -> set[int]:
+    return set(map(int, token["numbers"].split(","))) if token["numbers"] else set()
+
+
 def numbers_in(texts: Iterable[str]) -> set[int]:
-    return {int(token["number"]) for text in texts for token in _TOKEN.finditer(text) if token["number"]}
+    return {number for text in texts for token in _TOKEN.finditer(text) for number in _numbers(token)}
 
 
 def cited_in(text: str, numbers: Collection[int]) -> set[int]:
@@ -140,7 +164,7 @@ def cited_in(text: str, numbers: Collection[int]) -> set[int]:
 
 def without_marks(text: str, numbers: Collection[int]) -> str:
     """The text without the marks of these sources."""
-    marks = Marks((), quoted=numbers_in([text]).difference(numbers))
+    marks = _Eraser(numbers, quoted=numbers_in([text]))
     return marks.feed(text) + marks.end()
 
 
@@ -148,7 +172,10 @@ def supporting(answer: str, question: str, sources: Sequence[Source]) -> Source 
     """The source that holds most of an answer's words, all its numbers, and something beyond the question."""
 
     def words(text: str) -> set[str]:
-        return {word for word in fold(text).split() if len(word) > _SHORT_WORD or not word.isalpha()}
+        plain = fold(text)
+        pairs = {run[start : start + 2] for run in _UNSPACED.findall(plain) for start in range(len(run) - 1)}
+        spaced = _UNSPACED.sub(" ", plain).split()
+        return pairs | {word for word in spaced if len(word) > _SHORT_WORD or not word.isalpha()}
 
     said, asked = words(answer), words(question)
     held = [(said & words(f"{each.title} {each.context} {each.text}"), each) for each in sources]

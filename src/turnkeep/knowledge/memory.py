@@ -10,6 +10,7 @@ from turnkeep.domain.retrieval import Query
 from turnkeep.knowledge.ingestion.storeroom import Storeroom
 from turnkeep.knowledge.search import terms
 from turnkeep.knowledge.search.service import Search
+from turnkeep.knowledge.search.wording import Wording
 from turnkeep.store import accounts
 from turnkeep.store.database import Database
 from turnkeep.store.knowledge import memories
@@ -47,11 +48,11 @@ class Memories:
     async def recall(self, caller: Caller, text: str) -> list[Recalled]:
         """The notes that bear on a text."""
         matches = await self._search.notes(caller, Query(query=text, match_count=4 * _RECALLED, rerank=False))
-        recalled = []
+        keywords, recalled = Wording.of(text).keywords, []
         for match in matches.items:
             reasons = []
-            if match.words:
-                reasons.append(f"shares the words: {', '.join(match.words[:_WORDS_NAMED])}")
+            if shared := [word for word in match.words if word in keywords]:
+                reasons.append(f"shares the words: {', '.join(shared[:_WORDS_NAMED])}")
             if matches.understood and (match.similarity or 0) >= _CLOSE:
                 reasons.insert(0, f"is close in meaning ({match.similarity:.2f})")
             if reasons:

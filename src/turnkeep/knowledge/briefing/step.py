@@ -146,6 +146,11 @@ class Briefer:
         chosen = selections_for(session, setup) if briefing.searches else []
         named = bool(setup.options.document_ids)
         gathered = await self._consultant.gather(session.owner, query, chosen, older, anyway=named)
+        if query != question and not follow_ups.points_back(question):
+            # "Where is the canteen?" looks just like "What is the price?", and yet changes the subject.
+            gathered = gathered.with_best_of(
+                await self._consultant.gather(session.owner, question, chosen, older)
+            )
         if gathered.passages or briefing.searches:
             dossier.gathered.append(await _fitted(gathered, gauge))
         dossier.is_not_found = setup.agent.documents_only and not gathered.passages and not in_history

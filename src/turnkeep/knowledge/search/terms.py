@@ -80,6 +80,10 @@ def words(text: str) -> Iterator[str]:
             yield from map(str.__add__, unspaced, unspaced[1:])
 
 
+def is_unspaced(word: str) -> bool:
+    return any(unspaced for unspaced, _ in _WORD.findall(word))
+
+
 def literal(text: str) -> str:
     """The form in which a phrase is looked for: without case, punctuation or line breaks, between two spaces."""
     parts = (word or " ".join(unspaced) for unspaced, word in _WORD.findall(_plain(text)))

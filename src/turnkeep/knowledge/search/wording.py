@@ -4,22 +4,17 @@ import re
 import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
-from turnkeep.knowledge.search import terms
+from turnkeep.knowledge.search import grammar, terms
 from turnkeep.store.knowledge.chunks import ChunkRecord
 
 _MOST_WORDS = 256
-_QUOTED = re.compile(r'(?<!\w)"([^"]+)"|[“„]([^“”]+)[”“]|«([^»]+)»')
-_FUNCTION_WORDS = frozenset(
-    """a about all also am an and any are as at be been but by can could did do does for from had has have he her
-    his how i if in into is it its many may me much my no not of on or our please s she should so some t tell than
-    that the their them then there these they this those to us was we were what when where which who whom whose
-    why will with would you your""".split()  # noqa: SIM905
-)
+_QUOTED = re.compile(r'(?<!\w)"([^"]+)"|[“„]([^“”]+)[”“]|«([^«»]+)»|(?<!\w)»([^«»]+)«')
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Wording:
     words: Sequence[str]
     phrases: Sequence[str] = ()
@@ -31,10 +26,10 @@ class Wording:
         words = list(dict.fromkeys(terms.words(query)))[:_MOST_WORDS]
         return cls(words, phrases, not any(terms.words(_QUOTED.sub(" ", query))))
 
-    @property
+    @cached_property
     def keywords(self) -> list[str]:
-        """Its words, without those of English that are only there for the grammar."""
-        return [word for word in self.words if word not in _FUNCTION_WORDS]
+        """Its words, without those that are only there for the grammar."""
+        return grammar.keywords(self.words)
 
     @property
     def required(self) -> list[str]:
