@@ -180,3 +180,16 @@ def test_results_still_come_when_the_reranker_fails(server, client, base, aides,
         True,
     )
     assert client.search_knowledge("pump", rerank=False).notices == []
+
+
+def test_a_title_counts_for_phrases_for_the_reranker_and_between_equal_texts(
+    server, client, base, aides, knowledge
+):
+    server.restart(knowledge=knowledge | service(aides, "reranker"))
+    shelve(client, base, ("Zephyr X200", "Two years."), ("Mistral", "Two years."), ("Bora", "Five years."))
+
+    assert titles(client, '"zephyr x200"') == titles(client, "»Zephyr X200« »years«") == ["Zephyr X200"]
+    assert sorted(titles(client, "Zephyr or Mistral", mode="keyword")) == ["Mistral", "Zephyr X200"]
+    assert [(hit.title, hit.score) for hit in client.search_knowledge("Bora", match_count=1).items] == [
+        ("Bora", 1)
+    ]

@@ -8,6 +8,7 @@ from typing import Generic, Literal, TypeVar
 
 from turnkeep.domain.knowledge import DEFAULT_EMBEDDER, KnowledgeSettings
 from turnkeep.domain.retrieval import Query
+from turnkeep.knowledge import chunking
 from turnkeep.knowledge.search import ranking
 from turnkeep.knowledge.search.ranking import Candidate, Question, Ranking, Shelf
 from turnkeep.knowledge.search.terms import ENGLISH
@@ -15,7 +16,7 @@ from turnkeep.knowledge.search.wording import Wording
 from turnkeep.models.aides import Embedder, Probe, Reranker
 from turnkeep.models.contract import ModelError
 from turnkeep.store.database import Database
-from turnkeep.store.knowledge import chunks
+from turnkeep.store.knowledge import chunks, contents
 from turnkeep.store.knowledge.chunks import ChunkRecord
 from turnkeep.store.transaction import Transaction
 
@@ -41,6 +42,8 @@ _NO_PHRASE = "No passage has the quoted words in a row, so these results ignore 
 class Match(Generic[Holder]):
     holder: Holder
     chunk: ChunkRecord
+    indexed: str
+    """Its text, behind its title and its context."""
     score: float
     similarity: float | None
     keyword_score: float
@@ -123,12 +126,13 @@ class Pipeline:
         self, shelves: Sequence[Shelf], question: Question, wording: Wording, holders: Holders[Holder]
     ) -> tuple[Ranking, list[Match[Holder]]]:
         ranked = await asyncio.to_thread(ranking.rank, shelves, question)
-        by_text: dict[str, Match[Holder]] = {}
+        by_text: dict[tuple[str, ...], Match[Holder]] = {}
         batch = question.count
         while len(by_text) < question.count and (candidates := list(islice(ranked.candidates, batch))):
             for match in await self._database.read(_read, candidates, wording, holders):
-                # A copy of a file must not crowd out other documents.
-                by_text.setdefault(match.chunk.text.strip(), match)
+                # A copy of a file must not crowd out other documents. One whose title has other words of the
+                # query is no copy: two products may have the same terms.
+                by_text.setdefault((match.chunk.text.strip(), *match.words), match)
             batch = min(2 * batch, _READ_AT_ONCE)
         return ranked, list(by_text.values())[: question.count]
 
@@ -161,9 +165,7 @@ class Pipeline:
 
         first, rest = items[:_RERANKED], items[_RERANKED:]
         try:
-            scores = await self._reranker.scores(
-                text, [f"{each.chunk.context}\n{each.chunk.text}" for each in first]
-            )
+            scores = await self._reranker.scores(text, [each.indexed for each in first])
         except ModelError as error:
             notices.append(f"These results are not reranked. {error.message}")
             return None
@@ -177,10 +179,12 @@ def _read(
     transaction: Transaction, candidates: Sequence[Candidate], wording: Wording, holders: Holders[Holder]
 ) -> list[Match[Holder]]:
     held = holders(transaction, {each.content_pk for each in candidates})
+    titles = contents.titles(transaction, held)
     return [
         Match(
             held[each.content_pk],
             chunk,
+            indexed,
             each.score,
             each.similarity,
             each.keyword_score,
@@ -189,5 +193,5 @@ def _read(
         for each in candidates
         if each.content_pk in held
         for chunk in chunks.starting_at(transaction, each.content_pk, each.ordinal, 1)
-        if wording.stands_in(chunk.text)
+        if wording.stands_in(indexed := chunking.indexed(titles[each.content_pk], chunk.context, chunk.text))
     ]

@@ -1,5 +1,6 @@
 """A segment: the terms and vectors of some contents, as arrays that never change. Building one blocks."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
@@ -103,7 +104,10 @@ def _vectors(chunks: Sequence[Row], runs: Sequence[Row]) -> Floats | None:
     _, _, count, data = runs[0]
     vectors = np.zeros((len(chunks), len(data) // 2 // count), np.float32)
     firsts = {chunk[0]: row for row, chunk in enumerate(chunks) if chunk[1] == 0}
+    sizes = Counter(chunk[0] for chunk in chunks)
     for content_pk, first, count, data in runs:
-        row = firsts[content_pk] + first
-        vectors[row : row + count] = np.frombuffer(data, "<f2").reshape(count, -1)
+        # One that is being erased may have lost chunks that still have vectors.
+        if (kept := min(count, sizes[content_pk] - first)) > 0:
+            row = firsts[content_pk] + first
+            vectors[row : row + kept] = np.frombuffer(data, "<f2").reshape(count, -1)[:kept]
     return vectors

@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
-from sqlalchemy import delete, exists, insert, or_, select, text, update
+from sqlalchemy import bindparam, delete, exists, insert, or_, select, text, update
 
 from turnkeep.domain.identity import Caller
 from turnkeep.domain.knowledge import DocumentStatus
@@ -49,6 +49,7 @@ UNREAD = text("contents.chunk_count IS NULL AND contents.status != 'failed'")
 _WITHOUT_VECTORS = text("contents.chunk_count > 0 AND contents.space IS NULL")
 _AWAITING_VECTORS = text("contents.chunk_count > 0 AND contents.status = 'processing'")
 _KEPT = select(*COLUMNS).where(~contents.c.discarded).order_by(contents.c.pk)
+_TITLES = select(contents.c.pk, contents.c.title).where(contents.c.pk.in_(bindparam("pks", expanding=True)))
 
 
 def add(transaction: Transaction, owner: Caller, **values: Any) -> int:
@@ -64,6 +65,20 @@ def change(transaction: Transaction, content: ContentRecord, /, **values: object
     row = update(contents).where(contents.c.pk == content.pk, ~contents.c.discarded)
     if not transaction.run(row.values(discarded=False, **values)):
         raise DiscardedError
+
+
+def same(
+    transaction: Transaction, base_pk: int, digest: str, file_name: str | None, title: str
+) -> int | None:
+    # Adding nothing keeps the planner on the index of digests.
+    named = (contents.c.digest == digest, contents.c.file_name == file_name, contents.c.title == title)
+    row = transaction.row(_KEPT.where(contents.c.base_pk + 0 == base_pk, *named).limit(1))
+    return ContentRecord(*row).pk if row else None
+
+
+def titles(transaction: Transaction, pks: Collection[int]) -> dict[int, str]:
+    """As they are indexed. The caller has reached these contents through a document or a note."""
+    return {row[0]: row[1] for row in transaction.rows(_TITLES, pks=list(pks))}
 
 
 def next_unread(
