@@ -3,11 +3,14 @@
 import base64
 import json
 
+import pytest
+
 from tests.support import documents
 from tests.support.knowledge import blobs, filler, on_both, service, settled, shelve, titles
 from tests.support.provider import Call, Hold, Refuse, text_of
 from tests.support.reading import refusal, results
 from tests.support.servers import eventually
+from turnkeep.workers import Worker
 
 
 def said(request):
@@ -124,6 +127,7 @@ def test_its_vectors_are_made_ahead_of_an_import(client, session, base, aides):
     assert aides.asked("embeddings")[0]["input"] == ["Urgent\nNow."]
 
 
+@pytest.mark.parametrize("parser_kind", [Worker])
 def test_an_image_goes_to_a_model_that_sees_and_else_the_user_is_told(client, provider, session):
     photo = documents.picture("")
     turn = attach(client, session, "What is this?", "photo.png", photo).wait()
@@ -220,3 +224,22 @@ def test_a_deleted_attachment_is_in_no_later_prompt(server, client, provider, se
     assert "Heliotrope" not in said(provider.requests[-1]) + server.everything_stored()
     again = client.regenerate(session, turn.id)
     assert "deleted" in eventually(lambda: client.get_turn(session, again.id).notes)[0]
+
+
+@on_both
+def test_a_deleted_attachment_leaves_the_results_of_the_search_tool_too(server, client, provider, session):
+    provider.script(Call("search_knowledge", {"query": "code"}))
+    provider.respond = lambda _: ["Noted."]
+    turn = attach(client, session, "Read", "code.txt", b"The code is Heliotrope.").wait()
+    assert "Heliotrope" in results(provider.requests[-1])[0]
+    client.delete_document(turn.attachment_ids[0])
+
+    client.ask(session, "Say it again").wait()
+    assert "Heliotrope" not in json.dumps(provider.requests[-1]) + server.everything_stored()
+
+
+def test_a_file_that_a_hook_blanks_does_not_reach_the_workspace(server, client, session):
+    server.restart(hooks=[{"on": "prompt", "pattern": r"\d{4}-\d{4}", "replace": " "}])
+    turn = attach(client, session, "Read", "card.txt", b"1234-5678").wait()
+
+    assert b"1234" not in client.get_file(session, turn.attachments[0].path)

@@ -37,7 +37,9 @@ class Attachments:
     async def add(self, caller: Caller, session_id: UUID, file_name: str, source: BinaryIO) -> Document:
         """The same file under the same name gives the same attachment, so a retry adds nothing."""
         async with self._storeroom.storing(caller.tenant_pk, source) as blob:
-            return await self._database.write(_add, caller, session_id, Arrival.of_file(file_name, blob))
+            document = await self._database.write(_add, caller, session_id, Arrival.of_file(file_name, blob))
+        self._storeroom.attached.ring()
+        return document
 
     async def add_inline(self, caller: Caller, session_id: UUID, files: Sequence[InlineFile]) -> list[UUID]:
         decoded = [(file.file_name, await asyncio.to_thread(file.decoded)) for file in files]

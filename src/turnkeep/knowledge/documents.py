@@ -58,7 +58,7 @@ class Documents:
 
     async def retry(self, caller: Caller, document_id: UUID) -> Document:
         document = await self._database.write(_retry, caller, document_id)
-        self._storeroom.changed.ring()
+        (self._storeroom.changed if document.knowledge_base_id else self._storeroom.attached).ring()
         return document
 
     async def delete(self, caller: Caller, document_id: UUID) -> None:

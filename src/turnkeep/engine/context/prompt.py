@@ -29,7 +29,7 @@ _REPEATING = (
 )
 _CALLS_RECALLED = 100
 _NOT_IN_A_NAME = re.compile("[^A-Za-z0-9_-]")
-_CLOSING_TAG = re.compile(r"<(?=\s*/?\s*tool_result)", re.IGNORECASE)
+_CLOSING_TAG = re.compile(r"<(?=\s*+/?\s*+tool_result)", re.IGNORECASE)
 _NO_RESULT = "The call was interrupted, and its outcome is unknown."
 
 # The provider turned down the very content of such a turn. Sent again, it would fail every later turn too.

@@ -55,9 +55,11 @@ class Reader:
 
     async def _work(self, *, attachment: bool) -> None:
         parser = Worker(f"{__package__}.parser", bare_environment(os.environ), background=not attachment)
+        # To look for an attachment passes over every unread document, so an import must not wake those lanes.
+        bell = self._extractor.storeroom.attached if attachment else self._changed
         async with aclosing(parser):
             while True:
-                ring = self._changed.listen()
+                ring = bell.listen()
                 try:
                     if not await self._take_one(parser, attachment=attachment):
                         await wait(ring, _LOOK_SECONDS)
@@ -113,6 +115,9 @@ class Reader:
         parts = await self._extractor.parts(content, parser)
         written = [part for part in parts if part.text.strip()]
         passed = await self._screened(content, written) if content.base_pk is None and written else written
+        if passed is not written:
+            # At once, since a file that fails from here on would go into the workspace as it is.
+            await self._database.write(contents.change, content, redacted=True)
         _require_text(content, parts, passed)
 
         count, patience = 0, self._extractor.settings.parser_timeout
@@ -129,7 +134,7 @@ class Reader:
             chunk_count=count,
             page_count=max((part.page or 0 for part in parts), default=0) or None,
             unread_pages=[part.page for part in parts if part.unread and part.page] or None,
-            redacted=passed != written,
+            redacted=passed is not written,
         )
 
     async def _screened(self, content: ContentRecord, parts: list[Part]) -> list[Part]:

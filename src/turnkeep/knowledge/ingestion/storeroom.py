@@ -27,6 +27,8 @@ class Storeroom:
     def __init__(self, database: Database, data_dir: Path) -> None:
         self.changed = Bell()
         """Rings when a content is added, comes further, or is erased."""
+        self.attached = Bell()
+        """Rings when an attachment waits to be read."""
         self.on_discard: list[Callable[[int], None]] = []
         self._database = database
         self._blobs = Blobs(data_dir)

@@ -16,6 +16,8 @@ from turnkeep.store.schema.knowledge import documents, turn_attachments
 from turnkeep.store.sessions import SessionRecord
 from turnkeep.store.transaction import Transaction
 
+_BLANKED = "(This result quoted an attachment that has been deleted.)"
+
 
 def _of_owner(session: SessionRecord) -> ColumnElement[bool]:
     return and_(documents.c.owner_pk == session.owner_pk, documents.c.session_pk.is_not(None))
@@ -77,12 +79,12 @@ def link(transaction: Transaction, session: SessionRecord, turn_pk: int, ids: Co
 
 def remove(transaction: Transaction, attachment: DocumentRecord) -> None:
     """What turns quoted of it is blanked, so that no later prompt holds it."""
-    quoting = select(events.c.session_pk, events.c.cursor, events.c.data).where(
+    quoting = select(events.c.session_pk, events.c.turn_pk, events.c.cursor, events.c.data).where(
         events.c.owner_pk == attachment.content.owner_pk,
         events.c.type == "sources",
         _after_its_turns(attachment),
     )
-    for session_pk, cursor, data in transaction.rows(quoting):
+    for session_pk, turn_pk, cursor, data in transaction.rows(quoting):
         kept = [
             source | {"text": "", "context": ""} if source["document_id"] == str(attachment.id) else source
             for source in data["sources"]
@@ -90,7 +92,18 @@ def remove(transaction: Transaction, attachment: DocumentRecord) -> None:
         if kept != data["sources"]:
             entry = update(events).where(events.c.session_pk == session_pk, events.c.cursor == cursor)
             transaction.run(entry.values(data=data | {"sources": kept}))
+            if data.get("call_id"):
+                _blank_result(transaction, turn_pk, data["call_id"])
     document_store.remove(transaction, attachment)
+
+
+def _blank_result(transaction: Transaction, turn_pk: int, call_id: str) -> None:
+    of_turn = and_(events.c.turn_pk == turn_pk, events.c.type == "tool.finished")
+    for cursor, data in transaction.rows(select(events.c.cursor, events.c.data).where(of_turn)):
+        if data["call_id"] == call_id:
+            transaction.run(
+                update(events).where(of_turn, events.c.cursor == cursor).values(text=_BLANKED, whole=None)
+            )
 
 
 def _after_its_turns(attachment: DocumentRecord) -> ColumnElement[bool]:
