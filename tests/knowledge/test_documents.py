@@ -11,9 +11,13 @@ from tests.support.provider import Hold
 from tests.support.reading import refusal
 from tests.support.servers import eventually
 from turnkeep.domain.formats import MAX_FILE_BYTES
+from turnkeep.workers import Worker
+
+in_a_process = pytest.mark.parametrize("parser_kind", [Worker])
 
 
 @on_both
+@in_a_process
 def test_a_pdf_is_found_with_its_page_and_offsets(server, client, base):
     data = documents.pdf(["Welcome to the plant.", "The boiler is serviced every March."])
     response = server.http.post(f"/knowledge-bases/{base}/documents", files={"file": ("Manual.PDF", data)})
@@ -158,6 +162,7 @@ def test_folders_and_tags_sort_documents(client, base):
     assert refusal(client.create_folder, base, "a/../b") == (422, "invalid_request")
 
 
+@in_a_process
 def test_a_bad_file_fails_alone_with_its_cause(client, base):
     files = {
         "empty.txt": (b"", "empty"),
@@ -258,3 +263,24 @@ def test_ingestion_goes_on_after_a_crash_and_makes_no_vector_twice(process, aide
 
     eventually(lambda: client.get_document(unread.id).searchable)
     assert client.get_document_text(unread.id) == filler(1000) + " Finis."
+
+
+def test_an_upload_is_not_lost_when_a_file_with_the_same_bytes_is_replaced(client, base):
+    client.add_document(base, "draft.txt", b"First terms.", origin="/home/draft.txt")
+    signed = client.add_document(base, "signed.txt", b"First terms.")
+    client.add_document(base, "draft.txt", b"Second terms.", origin="/home/draft.txt")
+
+    assert client.get_document_file(signed.id) == b"First terms."
+
+
+def test_background_work_goes_on_after_a_fault(server, client, base, caplog):
+    with server.sql() as connection:
+        connection.exec_driver_sql(
+            "CREATE TRIGGER fault BEFORE INSERT ON vectors BEGIN SELECT RAISE(ABORT, ''); END"
+        )
+    document = client.add_text(base, "The turbine hums.")
+    eventually(lambda: "IntegrityError" in caplog.text)
+    with server.sql() as connection:
+        connection.exec_driver_sql("DROP TRIGGER fault")
+
+    assert settled(client, document).has_vectors

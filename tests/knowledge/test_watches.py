@@ -1,5 +1,6 @@
 """A base that follows a folder."""
 
+import errno
 import os
 import shutil
 
@@ -9,6 +10,7 @@ from tests.support.knowledge import on_both
 from tests.support.reading import refusal
 from tests.support.servers import eventually
 from turnkeep.domain.formats import MAX_FILE_BYTES
+from turnkeep.sandbox import paths
 
 
 def write(path, text):
@@ -112,3 +114,33 @@ def test_a_member_watches_only_what_the_operator_approved(server, client, base, 
     assert refusal(member.create_watch, own, str(folder)) == (409, "already_watched")
     server.restart(knowledge=knowledge)
     assert "operator" in eventually(lambda: member.list_watches(own).items[0].paused)
+
+
+def test_a_file_that_could_not_be_opened_is_tried_again_and_keeps_its_text_meanwhile(
+    client, base, folder, monkeypatch
+):
+    client.create_watch(base, str(folder))
+    eventually(lambda: contents(client, base) == {"/a.txt": 4, "deep/b.MD": 8})
+
+    def fail(*_):
+        raise OSError(errno.EIO, "Input/output error")
+
+    with monkeypatch.context() as outage:
+        outage.setattr(paths, "open_regular", fail)
+        write(folder / "a.txt", "Three.")
+        write(folder / "new.txt", "New.")
+        eventually(lambda: contents(client, base) == {"/a.txt": 4, "/new.txt": "unreadable", "deep/b.MD": 8})
+
+    eventually(lambda: contents(client, base) == {"/a.txt": 6, "/new.txt": 4, "deep/b.MD": 8})
+
+
+def test_an_upload_never_passes_for_a_watched_file_that_it_is_not(client, base, folder):
+    client.create_watch(base, str(folder))
+    watched = eventually(lambda: client.list_documents(base, keyword="a").items)[0]
+
+    assert client.add_document(base, "a.txt", b"One.", origin=watched.origin).id == watched.id
+    assert client.add_document(base, "a.txt", b"One.").id != watched.id
+    assert refusal(client.add_document, base, "a.txt", b"Other.", origin=watched.origin) == (
+        409,
+        "document_watched",
+    )

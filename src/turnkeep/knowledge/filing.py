@@ -57,20 +57,21 @@ def file(
     **watch: object,
 ) -> DocumentRecord:
     """The caller holds the base's lock. Bytes that are there already are neither stored nor read again."""
-    twins = (
-        documents.by_digest(transaction, base, arrival.blob.digest) if isinstance(arrival.blob, Blob) else []
-    )
-    same = next((twin.content for twin in twins if arrival.is_in(twin.content)), None)
+    digest = arrival.blob.digest if isinstance(arrival.blob, Blob) else ""
     if placement.origin:
         old = documents.by_origin(transaction, caller, base, placement.origin)
     else:
-        old = next((twin for twin in twins if _is_copy(arrival, placement, twin)), None)
+        twins = documents.by_digest(transaction, base, digest, placement.folder)
+        old = next((twin for twin in twins if _is_copy(arrival, twin)), None)
 
     if old and not watch and (old.watch_pk or not placement.origin):
+        if old.content.digest != digest:
+            documents.require_unwatched(old)
         document_id = old.id
     else:
         bases.make_folder(transaction, base, placement.folder)
-        content_pk = same.pk if same else arrival.store(transaction, caller, base.pk)
+        same = contents.same(transaction, base.pk, digest, arrival.file_name, arrival.indexed_title)
+        content_pk = same or arrival.store(transaction, caller, base.pk)
         values = {"content_pk": content_pk, "title": arrival.title, "folder": placement.folder, **watch}
         if old:
             documents.change(transaction, old, **values)
@@ -92,10 +93,8 @@ def try_again(transaction: Transaction, content: ContentRecord) -> None:
         contents.change(transaction, content, status="pending", error=None)
 
 
-def _is_copy(arrival: Arrival, placement: Placement, twin: DocumentRecord) -> bool:
+def _is_copy(arrival: Arrival, twin: DocumentRecord) -> bool:
     """A file's name is not part of its content, as the title of a text is."""
-    if twin.folder != placement.folder:
-        return False
     if arrival.file_name and twin.content.file_name:
         return extension(arrival.file_name) == extension(twin.content.file_name)
     return arrival.is_in(twin.content)

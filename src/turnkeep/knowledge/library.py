@@ -1,15 +1,18 @@
 """Puts the parts of `knowledge` together, and runs their background work."""
 
 import asyncio
+import logging
 import os
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeVar
 
 from turnkeep.access.vault import Vault
 from turnkeep.domain.errors import InvalidError, SetupError
 from turnkeep.engine.files import Files
+from turnkeep.engine.foreign import describe
 from turnkeep.engine.hooks import Hooks
 from turnkeep.knowledge.attachments import Attachments
 from turnkeep.knowledge.bases import Bases
@@ -31,6 +34,10 @@ from turnkeep.settings import Settings
 from turnkeep.store.database import Database
 
 Aide = TypeVar("Aide", aides.Embedder, aides.Reranker, aides.Transcriber)
+
+_LONGEST_PAUSE_SECONDS = 60
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,10 +93,14 @@ async def open_library(
         storeroom.on_discard.append(reader.abandon)
         database.listen(storeroom.on_change)
 
-        work = [reader.run(), embedding.run(), storeroom.run(thoroughly=not is_guest)]
+        work: list[Callable[[], Awaitable[None]]] = [
+            reader.run,
+            embedding.run,
+            partial(storeroom.run, thoroughly=not is_guest),
+        ]
         if not is_guest:
-            work.append(Watcher(database, storeroom, watches, own.watch_interval).run())
-        stack.push_async_callback(end_tasks, *map(asyncio.create_task, work))
+            work.append(Watcher(database, storeroom, watches, own.watch_interval).run)
+        stack.push_async_callback(end_tasks, *(asyncio.create_task(_keep_going(each)) for each in work))
 
         memories, consultant = (
             Memories(database, storeroom, search, vault),
@@ -105,3 +116,15 @@ async def open_library(
             consultant,
             Briefer(consultant, memories, storeroom, files, models),
         )
+
+
+async def _keep_going(work: Callable[[], Awaitable[None]]) -> None:
+    """Nothing awaits these loops, so one that ended would leave documents waiting, and nobody would know."""
+    pause = 1
+    while True:
+        try:
+            await work()
+        except* Exception as faults:
+            logger.error("Work on documents failed, and starts again: %s.", describe(faults.exceptions[0]))
+        await asyncio.sleep(pause)
+        pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)

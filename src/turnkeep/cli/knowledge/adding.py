@@ -18,7 +18,7 @@ from turnkeep.domain.errors import InvalidError, TurnkeepError
 from turnkeep.domain.knowledge import KnowledgeBase
 
 _LOOK_SECONDS = 0.3
-_REFUSED_FILE = (413, 422)
+_REFUSED_FILE = (409, 413, 422)
 
 
 @dataclass(frozen=True, slots=True)

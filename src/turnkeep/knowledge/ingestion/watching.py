@@ -4,20 +4,20 @@ It polls, since a network drive sends no events and a server that was down has m
 """
 
 import asyncio
+import io
 import logging
 import os
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import BinaryIO
 
 from pydantic import ValidationError
 
 from turnkeep import scanning
 from turnkeep.domain.attachments import base_name
 from turnkeep.domain.errors import NotFoundError, TooLargeError, TurnkeepError, UnavailableError
-from turnkeep.domain.formats import check_size
+from turnkeep.domain.formats import MAX_FILE_BYTES, check_size
 from turnkeep.domain.knowledge import Placement
 from turnkeep.domain.turns import Failure
 from turnkeep.engine.foreign import describe, in_own_thread
@@ -88,7 +88,7 @@ class Watcher:
             await self._database.write(watches.set_paused, watch, paused)
 
         for path, status in changed.items():
-            await self._take(watch, path, status)
+            await self._take(watch, path, status, is_known=scanning.spelled(path) in known)
 
         # A file counts as deleted once two looks have missed it: an editor may be saving it, or all may go.
         gone, self._missing[watch.pk] = sorted(missing & self._missing.get(watch.pk, set())), missing
@@ -128,7 +128,7 @@ class Watcher:
         missing = known.keys() - map(scanning.spelled, listing.files)
         return changed, {origin for origin in missing if not f"{origin}/".startswith(closed)}
 
-    async def _take(self, watch: WatchRecord, path: Path, status: os.stat_result) -> None:
+    async def _take(self, watch: WatchRecord, path: Path, status: os.stat_result, *, is_known: bool) -> None:
         inner = path.relative_to(watch.path)
         try:
             placement = Placement(
@@ -140,18 +140,21 @@ class Watcher:
         name, stamp = base_name(scanning.spelled(path)), _stamp(status)
         try:
             check_size(status.st_size)
-            with await in_own_thread(_open, watch, inner) as source:
-                async with self._storeroom.storing(watch.base.tenant_pk, source) as blob:
-                    await self._database.write(_file, watch, Arrival.of_file(name, blob), placement, stamp)
+            # It is read first, since a drive that hung inside the storeroom would hold up every upload.
+            source = io.BytesIO(await in_own_thread(_read, watch, inner))
+            async with self._storeroom.storing(watch.base.tenant_pk, source) as blob:
+                await self._database.write(_file, watch, Arrival.of_file(name, blob), placement, stamp)
         except TooLargeError as error:
             failure = Failure(code=error.code, message=error.message)
             await self._database.write(_file, watch, Arrival.of_file(name, failure), placement, stamp)
         except paths.PathError:
-            failure = Failure(code="unreadable", message="The server may not read this file.")
-            await self._database.write(_file, watch, Arrival.of_file(name, failure), placement, stamp)
+            # The drive may be away for a moment. With no stamp, the next look tries again.
+            if not is_known:
+                failure = Failure(code="unreadable", message="The server cannot read this file.")
+                await self._database.write(_file, watch, Arrival.of_file(name, failure), placement, "")
 
 
-def _open(watch: WatchRecord, inner: Path) -> BinaryIO:
+def _read(watch: WatchRecord, inner: Path) -> bytes:
     """One name at a time, so that a link which is put there meanwhile cannot lead out of the folder."""
     try:
         with ExitStack() as stack:
@@ -160,7 +163,9 @@ def _open(watch: WatchRecord, inner: Path) -> BinaryIO:
             for name in inner.parent.parts:
                 folder = os.open(name, paths.FOLDER_FLAGS, dir_fd=folder)
                 stack.callback(os.close, folder)
-            return paths.open_regular(folder, inner.name, inner.name)
+            return stack.enter_context(paths.open_regular(folder, inner.name, inner.name)).read(
+                MAX_FILE_BYTES + 1
+            )
     except OSError as error:
         raise paths.PathError(error.strerror) from None
 

@@ -74,9 +74,15 @@ def by_origin(
     return next(iter(where(transaction, *same)), None)
 
 
-def by_digest(transaction: Transaction, base: BaseRecord, digest: str) -> list[DocumentRecord]:
+def by_digest(transaction: Transaction, base: BaseRecord, digest: str, folder: str) -> list[DocumentRecord]:
+    """Those in the folder that have no origin, so that nothing will replace them."""
     holding = select(tables.contents.c.pk).where(tables.contents.c.digest == digest)
-    found = where(transaction, documents.c.content_pk.in_(holding))
+    found = where(
+        transaction,
+        documents.c.content_pk.in_(holding),
+        documents.c.folder == folder,
+        documents.c.origin.is_(None),
+    )
     return [each for each in found if each.base_id == base.id]
 
 
