@@ -2,19 +2,28 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: run test lint bench lock
+.PHONY: run page types test lint bench lock
 
-run: $(INSTALLED)
+run: page
 	@exec $(BIN)/turnkeep serve $(ARGS)
 
-test: $(INSTALLED)
+page: $(INSTALLED)
+	@$(BIN)/python scripts/build_page.py
+
+types: $(INSTALLED)
+	@$(BIN)/python scripts/build_page.py --packages
+	$(BIN)/python scripts/write_openapi.py build/openapi.json
+	npm --prefix web run --silent types
+
+test: page
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup $(ARGS)
 
-lint: $(INSTALLED)
+lint: types
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	npm --prefix web run --silent lint
 
 bench: $(INSTALLED)
 	$(BIN)/python -m benchmarks $(ARGS)

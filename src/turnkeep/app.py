@@ -10,12 +10,15 @@ from uuid import UUID
 from fastapi import FastAPI
 
 from turnkeep import api
-from turnkeep.access.keys import Keys
+from turnkeep.access.keys import Keys, digest
+from turnkeep.access.logins import Logins
 from turnkeep.access.owner import ensure_owner, find_owner
 from turnkeep.access.tickets import Tickets
 from turnkeep.access.users import Users
 from turnkeep.access.vault import Vault
+from turnkeep.configuration import Configuration, Rehearsal
 from turnkeep.domain.identity import Caller
+from turnkeep.engine.activity import Activity
 from turnkeep.engine.advance import Advance
 from turnkeep.engine.agents import Agents
 from turnkeep.engine.answering import Answerer
@@ -32,6 +35,7 @@ from turnkeep.engine.hooks import Hooks
 from turnkeep.engine.review import Review
 from turnkeep.engine.sending import Sender
 from turnkeep.engine.sessions import Sessions
+from turnkeep.engine.timelines import Timelines
 from turnkeep.engine.titles import Titles
 from turnkeep.engine.tools.calling import Runner
 from turnkeep.engine.tools.toolbox import Toolbox
@@ -40,7 +44,6 @@ from turnkeep.folder import DataFolder
 from turnkeep.knowledge.library import Library, open_library
 from turnkeep.knowledge.scope import Scopes
 from turnkeep.models.catalog import Models
-from turnkeep.models.contract import ModelError
 from turnkeep.sandbox.artifacts import Artifacts
 from turnkeep.sandbox.browsing import Browser
 from turnkeep.sandbox.isolation import Isolation, Unavailable, choose_isolation
@@ -64,6 +67,8 @@ class App:
     http: FastAPI
     feed: Feed
     database: Database
+    sign_in_code: str
+    """Signs one browser in as the owner."""
 
 
 @asynccontextmanager
@@ -101,6 +106,8 @@ async def open_app(
         mcp_servers = McpServers(database, vault, settings.public_url or address)
         stack.push_async_callback(mcp_servers.close)
         isolation = await asyncio.to_thread(choose_isolation, settings)
+        if isinstance(isolation, Unavailable):
+            logger.warning("The shell tool is off. %s", isolation.reason)
         library = await stack.enter_async_context(
             open_library(
                 settings, environ, database, models, hooks, vault, workspaces, is_guest=guest_key is not None
@@ -130,7 +137,7 @@ async def open_app(
         in_background(gates.expire(cares_for))
         in_background(workspaces.recover(thoroughly=guest_key is None))
         if guest_key is None:
-            in_background(_warm_up(models))
+            models.warm_up()
 
         # What callers do, and the door to it.
         sessions = Sessions(database, feed, models, hooks, workspaces)
@@ -138,6 +145,11 @@ async def open_app(
         turns = Turns(database, feed, hooks, review, vault)
         finder, agents = Finder(database), Agents(database, models, toolbox)
         keys = Keys(database, {guest_key: owner} if guest_key else {})
+        logins, tickets, activity = Logins(database, keys), Tickets(keys), Activity()
+        database.listen(activity.on_change)
+        rehearsal = Rehearsal(
+            database, environ, lambda other: _toolbox(other, isolation, skills, mcp_servers, library)
+        )
         stall_timeout = settings.stream_stall_timeout
         routers = [
             api.sending.routes(sender, stall_timeout=stall_timeout),
@@ -151,9 +163,13 @@ async def open_app(
                 Commands(database, sessions, sender, turns, contexts, finder, agents, gates, workspaces)
             ),
             api.agents.routes(agents),
+            api.configuration.routes(Configuration(settings, environ, models, vault, rehearsal), models),
             api.files.routes(Browser(database, places, workspaces), projects),
             api.artifacts.routes(Artifacts(database, places)),
-            api.terminal.routes(terminals, Tickets(keys)),
+            api.terminal.routes(terminals, tickets),
+            api.sockets.routes(sessions, activity, tickets, stall_timeout=stall_timeout),
+            api.timelines.routes(Timelines(database)),
+            api.logins.routes(logins),
             api.users.routes(Users(database, vault)),
             api.mcp.routes(mcp_servers, gates),
             api.skills.routes(skills),
@@ -163,9 +179,10 @@ async def open_app(
         ]
         local_caller = owner if settings.trust_local and guest_key is None else None
         yield App(
-            api.build_application(routers, api.health.routes(database.check), keys, local_caller),
+            api.build_application(routers, api.health.routes(database.check), keys, logins, local_caller),
             feed,
             database,
+            logins.new_code(digest(guest_key or await _owner_key(settings) or "")),
         )
 
 
@@ -177,9 +194,6 @@ def _toolbox(
     library: Library,
 ) -> Toolbox:
     off = {"shell": isolation.reason} if isinstance(isolation, Unavailable) else {}
-    if off:
-        logger.warning("The shell tool is off. %s", off["shell"])
-
     usable = None if isinstance(isolation, Unavailable) else isolation
     for_files = workspace_tools(usable, settings.sandbox_limits, skills.mounts)
     tools = load_tools(settings, [*for_files, *knowledge_tools(library.consultant, library.memories)])
@@ -193,9 +207,7 @@ async def _owner(database: Database, settings: Settings, *, as_guest: bool) -> C
     return await ensure_owner(database, DataFolder(settings.data_dir), supplied_key)
 
 
-async def _warm_up(models: Models) -> None:
-    """Have the default model ready by the time of the first prompt."""
-    try:
-        await models.get(models.default)
-    except ModelError as error:
-        logger.warning("The default model is not ready. %s", error.message)
+async def _owner_key(settings: Settings) -> str | None:
+    if settings.owner_key:
+        return settings.owner_key.get_secret_value().strip()
+    return await asyncio.to_thread(DataFolder(settings.data_dir).owner_key)

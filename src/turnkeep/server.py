@@ -25,6 +25,8 @@ class Server:
         self._settings = settings
         self._environ = environ
         self._stopping = False
+        self.sign_in_code = ""
+        """Once it is ready: signs one browser in as the owner."""
 
     def run(self, on_ready: Callable[[str], None]) -> None:
         """Serve until `stop`. `on_ready` gets the address, on a thread where it may block."""
@@ -41,6 +43,7 @@ class Server:
         async with open_app(
             self._settings, self._environ, _address(listener), guest_key=self._guest_key
         ) as app:
+            self.sign_in_code = app.sign_in_code
             http = _Http(app, lambda: self._stopping or app.database.superseded is not None)
             await asyncio.to_thread(http.config.load)
             await asyncio.to_thread(on_ready, _address(listener))

@@ -131,7 +131,7 @@ async def test_tickets_expire_and_cannot_pile_up():
 
 
 def test_revoking_a_key_closes_its_terminal_and_voids_its_tickets(server, monkeypatch):
-    monkeypatch.setattr("turnkeep.api.terminal.RECHECK_SECONDS", 0.05)
+    monkeypatch.setattr("turnkeep.access.tickets.RECHECK_SECONDS", 0.05)
     key = server.new_key("member")
     member = server.client_for(key)
     session = member.create_session().id

@@ -9,7 +9,7 @@ import subprocess
 import sys
 import threading
 import time
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -108,7 +108,9 @@ class _TestServer:
                 return await Keys(database).create(user, tenant=tenant, role=role)
 
         settings = load_settings(**self.settings)
-        return asyncio.run(create())
+        # A browser test has an event loop running on its own thread.
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(asyncio.run, create()).result()
 
     @contextmanager
     def sql(self):

@@ -1,5 +1,6 @@
 """Tickets: what a browser shows in place of a key, since it can send no header with a WebSocket."""
 
+import asyncio
 import secrets
 import time
 from collections.abc import Callable
@@ -11,6 +12,8 @@ from turnkeep.domain.errors import TooManyError, UnauthorizedError
 from turnkeep.domain.identity import Caller
 from turnkeep.domain.sandbox import Ticket
 
+RECHECK_SECONDS = 60.0
+
 _LIFETIME_SECONDS = 120
 _MOST_PER_USER = 100
 
@@ -20,7 +23,8 @@ class Holder:
     caller: Caller
     key_digest: bytes | None
     """None for the local owner, who has shown no key."""
-    session_id: UUID
+    session_id: UUID | None
+    """The session whose terminal it opens; or None, for the socket of events."""
 
 
 class Tickets:
@@ -42,13 +46,20 @@ class Tickets:
         self._unused[digest(ticket)] = holder, now + _LIFETIME_SECONDS
         return Ticket(ticket=ticket, expires_in=_LIFETIME_SECONDS)
 
-    async def redeem(self, ticket: str, session_id: str) -> Holder:
+    async def redeem(self, ticket: str, session_id: str | None) -> Holder:
         """Showing a ticket uses it up, even at the wrong session."""
         holder, expires_at = self._unused.pop(digest(ticket), (None, 0.0))
-        if holder is None or expires_at <= self._clock() or str(holder.session_id) != session_id.lower():
+        wanted = holder and holder.session_id and str(holder.session_id)
+        if holder is None or expires_at <= self._clock() or wanted != (session_id and session_id.lower()):
             raise UnauthorizedError("invalid_ticket", "The ticket is used, expired or not for this session.")
         await self.recheck(holder)
         return holder
+
+    async def keep_checking(self, holder: Holder) -> None:
+        """Raises once the key has been revoked."""
+        while True:
+            await asyncio.sleep(RECHECK_SECONDS)
+            await self.recheck(holder)
 
     async def recheck(self, holder: Holder) -> None:
         if holder.key_digest is not None and not await self._keys.is_good(holder.key_digest):

@@ -7,25 +7,26 @@ from fastapi import APIRouter, FastAPI
 from pydantic import TypeAdapter
 
 from turnkeep.access.keys import Keys
+from turnkeep.access.logins import Logins
 from turnkeep.api.errors import handle_errors
 from turnkeep.api.guard import Guard
+from turnkeep.api.pages import Pages
 from turnkeep.domain.events import Event
 from turnkeep.domain.identity import Caller
+from turnkeep.domain.sockets import ClientFrame, ServerFrame
 from turnkeep.domain.version import VERSION
 
 _HEALTH_PREFIXES = ("/health", "/api/v1/health")
-_PUBLIC = {"/openapi.json", "/api/v1/oauth/callback"} | {
+_PUBLIC = {"/openapi.json", "/api/v1/oauth/callback", "/api/v1/sign-in"} | {
     f"{prefix}/{name}" for prefix in _HEALTH_PREFIXES for name in ("live", "ready")
 }
+_UNSEEN: dict[str, Any] = {"Event": Event, "ServerFrame": ServerFrame, "ClientFrame": ClientFrame}
 
 
 class _Application(FastAPI):
     def openapi(self) -> dict[str, Any]:
-        """Add what FastAPI cannot see: the guard's keys, and the events inside a stream."""
+        """Add what FastAPI cannot see: the guard's keys, the events inside a stream, and a socket's frames."""
         document = super().openapi()
-        event = TypeAdapter(Event).json_schema(
-            mode="serialization", ref_template="#/components/schemas/{model}"
-        )
         content = {
             "contentMediaType": "application/json",
             "contentSchema": {"$ref": "#/components/schemas/Event"},
@@ -36,8 +37,12 @@ class _Application(FastAPI):
         }
 
         components = document["components"]
-        components["schemas"] = event.pop("$defs") | components["schemas"]
-        components["schemas"] |= {"Event": event, "ServerSentEvent": frame}
+        components["schemas"]["ServerSentEvent"] = frame
+        for name, shape in _UNSEEN.items():
+            schema = TypeAdapter(shape).json_schema(
+                mode="serialization", ref_template="#/components/schemas/{model}"
+            )
+            components["schemas"] = schema.pop("$defs") | components["schemas"] | {name: schema}
         components["securitySchemes"] = {
             "bearer": {"type": "http", "scheme": "bearer"},
             "header": {"type": "apiKey", "in": "header", "name": "X-API-Key"},
@@ -47,7 +52,7 @@ class _Application(FastAPI):
 
 
 def build_application(
-    routers: Iterable[APIRouter], health: APIRouter, keys: Keys, local_caller: Caller | None
+    routers: Iterable[APIRouter], health: APIRouter, keys: Keys, logins: Logins, local_caller: Caller | None
 ) -> FastAPI:
     app = _Application(
         title="Turnkeep",
@@ -66,5 +71,6 @@ def build_application(
         app.include_router(health, prefix=prefix, include_in_schema=prefix == "/health")
 
     handle_errors(app)
-    app.add_middleware(Guard, keys=keys, public=_PUBLIC, local_caller=local_caller)
+    app.add_middleware(Guard, keys=keys, logins=logins, public=_PUBLIC, local_caller=local_caller)
+    app.add_middleware(Pages)
     return app

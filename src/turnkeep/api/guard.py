@@ -11,18 +11,23 @@ from uuid import uuid4
 
 from fastapi import Depends, Request
 from starlette.datastructures import Headers
-from starlette.requests import ClientDisconnect
+from starlette.requests import ClientDisconnect, cookie_parser
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from turnkeep.access.keys import Keys, digest
+from turnkeep.access.logins import Logins
 from turnkeep.api.errors import error_response
 from turnkeep.domain.errors import TurnkeepError, UnauthorizedError, UnavailableError
 from turnkeep.domain.identity import Caller
 
 _REQUEST_ID = re.compile(r"[\w.:-]{1,128}", re.ASCII)
 _FORWARDING = re.compile(r"forwarded|^via$|-ip$|^x-original-|^x-envoy-|^cdn-loop$|^tailscale-")
-_TICKETED = re.compile(r"/api/v1/sessions/[^/]+/sandbox/terminal")
-_PRIVATE = [(b"cache-control", b"no-store"), (b"x-content-type-options", b"nosniff")]
+_TICKETED = re.compile(r"/api/v1/(sessions/[^/]+/sandbox/terminal|socket)")
+_PRIVATE = [
+    (b"cache-control", b"no-store"),
+    (b"x-content-type-options", b"nosniff"),
+    (b"cross-origin-resource-policy", b"same-origin"),
+]
 
 logger = logging.getLogger(__name__)
 
@@ -37,11 +42,12 @@ Asker = Annotated[Caller, Depends(_caller)]
 
 class Guard:
     def __init__(
-        self, app: ASGIApp, keys: Keys, public: Collection[str], local_caller: Caller | None
+        self, app: ASGIApp, keys: Keys, logins: Logins, public: Collection[str], local_caller: Caller | None
     ) -> None:
         """`local_caller` is who a direct request from this machine is taken for, if it brings no key."""
         self._app = app
         self._keys = keys
+        self._logins = logins
         self._public = public
         self._local_caller = local_caller
 
@@ -90,9 +96,29 @@ class Guard:
 
         if self._local_caller and _is_direct_and_local(scope, headers):
             return self._local_caller
+
+        cookie = cookie_parser(headers.get("cookie", "")).get(cookie_name(headers))
+        if cookie and is_same_origin(headers):
+            caller, scope["state"]["key_digest"] = await self._logins.identify(
+                cookie, headers.get("x-turnkeep-token"), changes=scope["method"] not in ("GET", "HEAD")
+            )
+            return caller
         raise UnauthorizedError(
             "missing_key", "Send a key, as `Authorization: Bearer KEY` or `X-API-Key: KEY`."
         )
+
+
+def cookie_name(headers: Headers) -> str:
+    """Cookies know no ports, and two servers on one machine must not sign each other's users out."""
+    port = headers.get("host", "").rpartition(":")[2]
+    return f"turnkeep_{port}" if port.isascii() and port.isdecimal() else "turnkeep"
+
+
+def is_same_origin(headers: Headers) -> bool:
+    """Whether a request is free of any sign that another page set it off. Over plain HTTP there may be none."""
+    if site := headers.get("sec-fetch-site"):
+        return site in ("none", "same-origin")
+    return all(origin.partition("://")[2] == headers.get("host") for origin in headers.getlist("origin"))
 
 
 def _refusal(error: BaseException, request_id: str) -> TurnkeepError:

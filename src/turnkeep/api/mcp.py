@@ -13,7 +13,7 @@ from turnkeep.engine.gates import Gates
 from turnkeep.tools.mcp import McpServers
 
 # The page's address holds a code.
-_PRIVATE = {"Cache-Control": "no-store", "Referrer-Policy": "no-referrer"}
+_PRIVATE = {"Referrer-Policy": "no-referrer"}
 
 
 def routes(servers: McpServers, gates: Gates) -> APIRouter:

@@ -26,7 +26,7 @@ Limit = Annotated[int, Query(ge=1, le=MAX_PAGE_SIZE)]
 Offset = Annotated[int, Query(ge=0, lt=2**31)]
 IdempotencyKey = Annotated[
     str | None,
-    Header(min_length=1, max_length=255, description="The same key and body always give the same turn."),
+    Header(min_length=1, max_length=255, description="The same key and body always give the same result."),
 ]
 
 

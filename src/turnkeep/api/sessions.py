@@ -6,7 +6,7 @@ from fastapi import APIRouter, Response
 
 from turnkeep.api import sse
 from turnkeep.api.guard import Asker
-from turnkeep.api.routing import new_router
+from turnkeep.api.routing import IdempotencyKey, new_router
 from turnkeep.domain.sessions import Deleted, Deletion, Fork, NewSession, Rewind, Session, SessionChanges
 from turnkeep.engine.sessions import Sessions
 
@@ -15,8 +15,10 @@ def routes(sessions: Sessions, *, stall_timeout: float) -> APIRouter:
     router = new_router("Sessions")
 
     @router.post("/sessions", status_code=201)
-    async def create_session(caller: Asker, new: NewSession | None = None) -> Session:
-        return await sessions.create(caller, new or NewSession())
+    async def create_session(
+        caller: Asker, new: NewSession | None = None, idempotency_key: IdempotencyKey = None
+    ) -> Session:
+        return await sessions.create(caller, new or NewSession(), idempotency_key)
 
     @router.get("/sessions/{session_id}")
     async def get_session(caller: Asker, session_id: UUID) -> Session:

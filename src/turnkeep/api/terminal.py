@@ -15,13 +15,11 @@ from turnkeep.domain.sandbox import Ping, Resize, TerminalControl, Ticket
 from turnkeep.sandbox.terminal import Ending, Terminal, Terminals, Viewer
 from turnkeep.sandbox.waiting import end_tasks
 
-RECHECK_SECONDS = 60.0
-
 # What a reader that has stalled is given to take the last output, and then the farewell.
 _LAST_SECONDS = 5
 _NORMAL_CLOSE = 1000
 # A refusal's close code is this plus the HTTP status that it would have had.
-_OWN_CLOSE_CODES = 4000
+OWN_CLOSE_CODES = 4000
 _REASON_BYTES = 123
 _CONTROL: TypeAdapter[Resize | Ping] = TypeAdapter(TerminalControl)
 _BAD_CONTROL = "A text frame is JSON: a ping, or a resize with cols and rows from 1 to 1000."
@@ -43,14 +41,14 @@ def routes(terminals: Terminals, tickets: Tickets) -> APIRouter:
         with suppress(WebSocketDisconnect):
             try:
                 holder = await tickets.redeem(ticket, session_id)
-                opened, reattached = await terminals.open(holder.caller, holder.session_id)
+                opened, reattached = await terminals.open(holder.caller, UUID(session_id))
                 with opened.viewed() as viewer:
                     await socket.send_json({"type": "ready", "reattached": reattached})
                     ending = await _relay(socket, opened, viewer, tickets, holder)
             except TurnkeepError as error:
-                await _close(socket, Ending(error.code, error.message), _OWN_CLOSE_CODES + error.status)
+                await _close(socket, Ending(error.code, error.message), OWN_CLOSE_CODES + error.status)
             else:
-                await _close(socket, ending, _OWN_CLOSE_CODES if ending.exit_code is None else _NORMAL_CLOSE)
+                await _close(socket, ending, OWN_CLOSE_CODES if ending.exit_code is None else _NORMAL_CLOSE)
 
     return router
 
@@ -62,13 +60,12 @@ async def _relay(
         while data := await viewer.read():
             await socket.send_bytes(data)
 
-    async def recheck() -> None:
-        while not viewer.ending.done():
-            await asyncio.wait([viewer.ending], timeout=RECHECK_SECONDS)
-            await tickets.recheck(holder)
+    async def linger() -> None:
+        await asyncio.wait([viewer.ending])
         await asyncio.sleep(_LAST_SECONDS)
 
-    tasks = [asyncio.create_task(each) for each in (send_output(), _take_input(socket, terminal), recheck())]
+    work = send_output(), _take_input(socket, terminal), linger(), tickets.keep_checking(holder)
+    tasks = [asyncio.create_task(each) for each in work]
     try:
         done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
     finally:

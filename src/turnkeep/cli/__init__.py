@@ -6,13 +6,14 @@ from typing import Annotated
 import typer
 
 from turnkeep import __version__
-from turnkeep.cli import ask, chat, keys, knowledge, memory, serve, sessions, skills
+from turnkeep.cli import ask, chat, keys, knowledge, link, memory, serve, sessions, skills
 from turnkeep.cli.terminal import complain
 from turnkeep.client import ApiError, ClientError
 from turnkeep.domain.errors import SetupError, TurnkeepError
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, add_completion=False)
 app.command()(serve.serve)
+app.command()(link.link)
 app.command()(ask.ask)
 app.command()(chat.chat)
 app.add_typer(sessions.app, name="sessions")

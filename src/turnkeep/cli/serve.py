@@ -12,6 +12,7 @@ from typing import Annotated
 from typer import Option
 
 from turnkeep.cli import options
+from turnkeep.cli.link import sign_in_link
 from turnkeep.cli.terminal import mention_small_model, note, show_logs
 from turnkeep.folder import DataFolder
 from turnkeep.settings import Settings, load_settings
@@ -62,7 +63,7 @@ def serve(
 
         def on_ready(address: str) -> None:
             announcement.enter_context(DataFolder(settings.data_dir).announcing(address))
-            _welcome(settings, address)
+            _welcome(settings, address, server.sign_in_code)
             # What exists by now lives as long as the server, so the collector need never look at it again.
             gc.freeze()
             gc.set_threshold(20_000)
@@ -70,13 +71,14 @@ def serve(
         server.run(on_ready)
 
 
-def _welcome(settings: Settings, address: str) -> None:
+def _welcome(settings: Settings, address: str, code: str) -> None:
     key = "the one that you supplied" if settings.owner_key else settings.data_dir / "owner.key"
     note(f"Turnkeep is running at {address}\n  Model: {settings.model}\n  Owner's key: {key}")
     if settings.trust_local:
         note("  Every account on this machine can act as the owner without it (--trust-local).")
-    note("Talk to it from another terminal: turnkeep chat")
     mention_small_model(settings)
+    note(f"\nOpen it in your browser: {sign_in_link(settings, address, code)}")
+    note("That link signs you in once; `turnkeep link` prints another. For a terminal, run: turnkeep chat")
 
 
 def _allow_many_connections() -> None:

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated
 
-from pydantic import StringConstraints
+from pydantic import Field, StringConstraints
 
 from turnkeep.domain.identity import Role
 from turnkeep.domain.shapes import Cleaned, Input, Name, Shape
@@ -36,3 +36,19 @@ class SecretInfo(Shape):
 
 class NewSecret(Input):
     value: Annotated[str, Cleaned]
+
+
+class SignIn(Input):
+    """Give either `code` or `key`."""
+
+    code: Name | None = Field(default=None, repr=False)
+    key: Name | None = Field(default=None, repr=False)
+
+
+class SignedIn(Shape):
+    token: str
+
+
+class SignInCode(Shape):
+    code: str
+    expires_in: int

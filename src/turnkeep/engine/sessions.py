@@ -1,9 +1,10 @@
 """What callers do with sessions."""
 
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any
-from uuid import UUID, uuid4
+from uuid import UUID, uuid4, uuid5
 
 from turnkeep.domain import clock
 from turnkeep.domain.agents import DEFAULT_AGENT
@@ -17,7 +18,7 @@ from turnkeep.engine.files import Files, Mover
 from turnkeep.engine.hooks import Hooks, Subject
 from turnkeep.engine.streams import Stream
 from turnkeep.models.catalog import Models
-from turnkeep.store import erasing, sessions, tree, turns
+from turnkeep.store import accounts, erasing, sessions, tree, turns
 from turnkeep.store import journal as journals
 from turnkeep.store.database import Database
 from turnkeep.store.journal import Journal
@@ -26,6 +27,7 @@ from turnkeep.store.transaction import Transaction
 
 # Other writes get their turn between two batches.
 _DELETED_PER_WRITE = 50
+_KEYED = UUID("6f1d3a52-0c0b-4f0e-9a57-2b1f6d7c8e41")
 _INHERITED = (
     "source",
     "folder",
@@ -49,15 +51,19 @@ class Sessions:
         self._models = models
         self._hooks = hooks
 
-    async def create(self, caller: Caller, new: NewSession) -> Session:
+    async def create(self, caller: Caller, new: NewSession, key: str | None = None) -> Session:
+        """The same `key` gives the same session, for as long as that exists."""
         check_model(self._models, caller, new.model)
-        session_id = uuid4()
+        session_id = uuid4() if key is None else uuid5(_KEYED, f"{caller.user_pk}:{key}")
         project_dir = (
             await self._files.project(caller, new.project_dir) if new.project_dir is not None else None
         )
         title = await self.admit(caller, session_id, new.title)
         return await self._database.write(
-            create, caller, session_id, new.model_copy(update={"title": title, "project_dir": project_dir})
+            create if key is None else _create_once,
+            caller,
+            session_id,
+            new.model_copy(update={"title": title, "project_dir": project_dir}),
         )
 
     async def fork(
@@ -144,6 +150,13 @@ def create(transaction: Transaction, caller: Caller, session_id: UUID, new: NewS
     check_variables(transaction, session)
     sessions.add(transaction, session)
     return session.view()
+
+
+def _create_once(transaction: Transaction, caller: Caller, session_id: UUID, new: NewSession) -> Session:
+    accounts.lock_user(transaction, caller)
+    with suppress(NotFoundError):
+        return sessions.get(transaction, caller, session_id).view()
+    return create(transaction, caller, session_id, new)
 
 
 def _columns(fields: dict[str, Any]) -> dict[str, Any]:

@@ -82,6 +82,12 @@ def get(transaction: Transaction, caller: Caller, artifact_id: UUID) -> Artifact
     return ArtifactRecord(*row)
 
 
+def of_turns(transaction: Transaction, made_by: Sequence[TurnRecord]) -> list[ArtifactRecord]:
+    pks = [turn.pk for turn in made_by if turn.step_pk != turn.step_before_pk]
+    query = _SELECT.where(artifacts.c.turn_pk.in_(pks), _EXISTS).order_by(artifacts.c.path)
+    return [ArtifactRecord(*row) for row in transaction.rows(query)] if pks else []
+
+
 def page(
     transaction: Transaction,
     caller: Caller,

@@ -13,6 +13,7 @@ from turnkeep.store.sessions import SessionRecord
 from turnkeep.store.transaction import Transaction
 
 _TURNS_PER_QUERY = 500
+_OUTPUT_ENTRIES = 2000
 # What a reader who is behind holds in memory at a time.
 _PAGE_ENTRIES = 200
 _PAGE_CHARACTERS = 100_000
@@ -45,6 +46,12 @@ _LAST_CURSOR = (
     .where(events.c.turn_pk == bindparam("turn"))
     .order_by(events.c.cursor.desc())
     .limit(1)
+)
+_OUTPUT = (
+    _SELECT.with_only_columns(events.c.type, events.c.text, events.c.data)
+    .where(events.c.turn_pk == bindparam("turn"), events.c.type.in_(("tool.started", "tool.output")))
+    .order_by(events.c.cursor.desc())
+    .limit(_OUTPUT_ENTRIES)
 )
 _INSERT = insert(events)
 _DELETE = delete(events).where(events.c.session_pk == bindparam("session"))
@@ -100,6 +107,14 @@ def said_by_turn(
         for entry in starmap(Entry, rows):
             entries[entry.turn_pk].append(entry)
     return entries
+
+
+def outputs(transaction: Transaction, session: SessionRecord, turn_pk: int) -> dict[str, str]:
+    """By call, what the turn's latest tools have shown since they last started."""
+    shown: defaultdict[str, str] = defaultdict(str)
+    for kind, text, data in reversed(transaction.rows(_OUTPUT, owner=session.owner_pk, turn=turn_pk)):
+        shown[data["call_id"]] = shown[data["call_id"]] + text if kind == "tool.output" else ""
+    return shown
 
 
 def last_cursor(transaction: Transaction, turn_pk: int) -> int:

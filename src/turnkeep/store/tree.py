@@ -195,7 +195,7 @@ def page(
     transaction: Transaction, session: SessionRecord, latest: TurnRecord | None, *, limit: int, offset: int
 ) -> tuple[list[TurnRecord], int]:
     """Part of a list, and its full length. It is the history through `latest`; if that is live, the queue too."""
-    length = _listed_through(session, latest) if latest else 0
+    length = listed_through(session, latest) if latest else 0
     queue = turn_store.queued(transaction, session) if latest and latest.pk == session.live_pk else []
 
     found = _history_page(transaction, session, latest, limit, offset) if latest and offset < length else []
@@ -216,11 +216,11 @@ def _history_page(
             listed[aside.host_pk or 0].append(aside)
 
     # The page may begin among the asides of its first turn.
-    first_place = _listed_through(session, started[0]) - len(listed[started[0].pk])
+    first_place = listed_through(session, started[0]) - len(listed[started[0].pk])
     return [turn for group in listed.values() for turn in group][offset - first_place :]
 
 
-def _listed_through(session: SessionRecord, turn: TurnRecord) -> int:
+def listed_through(session: SessionRecord, turn: TurnRecord) -> int:
     """How many turns the session lists up to this one, its asides included."""
     return turn.depth + (turn.asides_before + turn.asides if turn.session_pk == session.pk else 0)
 

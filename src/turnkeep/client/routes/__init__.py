@@ -2,6 +2,7 @@
 
 from turnkeep.client.routes.agents import AgentRoutes
 from turnkeep.client.routes.chat import ChatRoutes
+from turnkeep.client.routes.configuration import ConfigurationRoutes
 from turnkeep.client.routes.documents import DocumentRoutes, MemoryRoutes
 from turnkeep.client.routes.files import FileRoutes
 from turnkeep.client.routes.gates import GateRoutes
@@ -10,6 +11,7 @@ from turnkeep.client.routes.mcp import McpRoutes
 from turnkeep.client.routes.sessions import SessionRoutes
 from turnkeep.client.routes.skills import SkillRoutes
 from turnkeep.client.routes.terminal import TerminalRoutes
+from turnkeep.client.routes.timelines import TimelineRoutes
 from turnkeep.client.routes.turns import TurnRoutes
 from turnkeep.client.routes.users import UserRoutes
 
@@ -17,6 +19,7 @@ from turnkeep.client.routes.users import UserRoutes
 class Routes(
     SessionRoutes,
     TurnRoutes,
+    TimelineRoutes,
     ChatRoutes,
     AgentRoutes,
     FileRoutes,
@@ -28,5 +31,6 @@ class Routes(
     KnowledgeRoutes,
     DocumentRoutes,
     MemoryRoutes,
+    ConfigurationRoutes,
 ):
     pass

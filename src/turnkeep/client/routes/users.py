@@ -5,7 +5,7 @@ from typing import Unpack
 from turnkeep.client.calls import Call
 from turnkeep.client.routes.base import Paging, Route, named_path, nothing
 from turnkeep.domain.shapes import Page
-from turnkeep.domain.users import SecretInfo, User
+from turnkeep.domain.users import SecretInfo, SignInCode, User
 
 
 class UserRoutes:
@@ -33,3 +33,8 @@ class UserRoutes:
     @staticmethod
     def delete_secret(name: str) -> Call[None]:
         return Call("DELETE", named_path("secrets", name), nothing)
+
+    @Route
+    @staticmethod
+    def create_sign_in_code() -> Call[SignInCode]:
+        return Call("POST", "/sign-in-codes", SignInCode.model_validate_json, repeatable=True)

@@ -1,0 +1,50 @@
+"""Builds the web app into the package, unless that is up to date. `make` and the build hook call it."""
+
+import hashlib
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+_NO_NODE = "Node.js is not installed, so Turnkeep will have no web app. All else works without it."
+
+
+def build(root: Path) -> None:
+    web, stamp = root / "web", root / "src/turnkeep/page/.sources"
+    sources = [*web.glob("*.*"), *(web / "src").rglob("*.*"), *(web / "public").rglob("*.*")]
+    wanted = _digest(root, (each for each in sources if each.name != "schema.ts"))
+    if stamp.exists() and stamp.read_text() == wanted:
+        return
+    if npm := install(root):
+        print("Building the web app.", file=sys.stderr)
+        subprocess.run([npm, "run", "--silent", "build", "--", "--logLevel", "warn"], cwd=web, check=True)
+        stamp.write_text(wanted)
+
+
+def install(root: Path) -> str | None:
+    """Install the app's packages, and return the path of npm."""
+    npm, web = shutil.which("npm"), root / "web"
+    if npm is None:
+        print(_NO_NODE, file=sys.stderr)
+        return None
+
+    stamp, wanted = web / "node_modules/.lock", _digest(root, [web / "package-lock.json"])
+    if not stamp.exists() or stamp.read_text() != wanted:
+        print("Installing the web app's packages.", file=sys.stderr)
+        subprocess.run(
+            [npm, "ci", "--ignore-scripts", "--include=dev", "--loglevel", "error"], cwd=web, check=True
+        )
+        stamp.write_text(wanted)
+    return npm
+
+
+def _digest(root: Path, files: Iterable[Path]) -> str:
+    hashed = hashlib.sha256()
+    for file in sorted(filter(Path.is_file, files)):
+        hashed.update(file.relative_to(root).as_posix().encode() + file.read_bytes())
+    return hashed.hexdigest()
+
+
+if __name__ == "__main__":
+    (install if "--packages" in sys.argv else build)(Path(__file__).resolve().parents[1])

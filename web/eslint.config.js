@@ -1,0 +1,21 @@
+import js from "@eslint/js";
+import hooks from "eslint-plugin-react-hooks";
+import { defineConfig } from "eslint/config";
+import typescript from "typescript-eslint";
+
+export default defineConfig(
+  { ignores: ["src/api/schema.ts"] },
+  js.configs.recommended,
+  typescript.configs.recommended,
+  hooks.configs.flat.recommended,
+  {
+    rules: {
+      // Text from users and models never becomes markup.
+      "no-restricted-syntax": [
+        "error",
+        "JSXAttribute[name.name='dangerouslySetInnerHTML']",
+        "MemberExpression[property.name=/^(inner|outer)HTML$/]",
+      ],
+    },
+  },
+);

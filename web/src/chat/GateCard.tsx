@@ -1,0 +1,121 @@
+/** A turn that waits for a person: an approval, a question or a credential. */
+
+import { useMutation } from "@tanstack/react-query";
+import { CircleHelp, Hourglass, KeyRound, ShieldQuestion } from "lucide-react";
+import { lazy, useState } from "react";
+import { api } from "../api/client";
+import type { Gate, Schemas } from "../api/types";
+import { Boundary } from "../ui/Boundary";
+import { Button, buttonClass } from "../ui/Button";
+import { Input } from "../ui/Field";
+import styles from "./GateCard.module.css";
+import { Arguments } from "./turn/Arguments";
+
+const FileDiff = lazy(() => import("./FileDiff"));
+
+const ICONS = { approval: ShieldQuestion, question: CircleHelp, credential: KeyRound, result: Hourglass };
+const NAMES = {
+  approval: "Approval",
+  question: "Question",
+  credential: "Credential",
+  result: "Waiting for a client",
+};
+const FIELDS = {
+  approval: "A reason, if you deny it",
+  question: "Your answer",
+  credential: "The secret",
+  result: "",
+};
+
+export function GateCard({ gate }: { gate: Gate }) {
+  const [typed, setTyped] = useState("");
+  const { mutate, isPending } = useMutation({
+    mutationFn: (answer: Schemas["GateAnswer"]) =>
+      api.POST("/gates/{gate_id}", {
+        params: { path: { gate_id: gate.id } },
+        body: { ...answer, origin: "web" },
+      }),
+    // It may have held a secret.
+    gcTime: 0,
+  });
+  const Icon = ICONS[gate.kind];
+  const isApproval = gate.kind === "approval";
+  const takesText = gate.kind === "question" || (gate.kind === "credential" && !gate.url);
+  const deny = () => mutate({ decision: "deny", value: (isApproval && typed.trim()) || null });
+
+  return (
+    <form
+      aria-label={NAMES[gate.kind]}
+      className={styles.card}
+      onSubmit={(event) => {
+        event.preventDefault();
+        if (takesText) mutate({ value: typed });
+        else if (typed.trim()) deny();
+      }}
+    >
+      <p className={styles.prompt} dir="auto">
+        <Icon /> {gate.prompt}
+      </p>
+      {(isApproval || gate.kind === "result") && <Request gate={gate} />}
+      {gate.kind === "credential" && takesText && (
+        <p className="muted">
+          It is stored encrypted as <code>{gate.secret}</code>. Neither the model nor this chat ever holds it.
+        </p>
+      )}
+
+      <fieldset disabled={isPending}>
+        {gate.options.length > 0 && (
+          <div className={styles.options}>
+            {gate.options.map((option, index) => (
+              <Button key={index} onClick={() => mutate({ value: option })}>
+                {option}
+              </Button>
+            ))}
+          </div>
+        )}
+        {(isApproval || takesText) && (
+          <Input
+            type={gate.kind === "credential" ? "password" : "text"}
+            aria-label={FIELDS[gate.kind]}
+            placeholder={FIELDS[gate.kind]}
+            autoComplete="off"
+            required={takesText}
+            value={typed}
+            onChange={(event) => setTyped(event.target.value)}
+          />
+        )}
+        <Button onClick={deny}>{isApproval ? "Deny" : "Decline"}</Button>
+        {isApproval && (
+          <Button title="For the rest of this chat" onClick={() => mutate({ decision: "always" })}>
+            Always allow
+          </Button>
+        )}
+        {isApproval && (
+          <Button kind="primary" onClick={() => mutate({ decision: "approve" })}>
+            Approve
+          </Button>
+        )}
+        {takesText && (
+          <Button type="submit" kind="primary">
+            {gate.kind === "question" ? "Answer" : "Save"}
+          </Button>
+        )}
+        {gate.url && /^https?:\/\//.test(gate.url) && (
+          <a href={gate.url} target="_blank" rel="noopener noreferrer" className={buttonClass("primary")}>
+            Sign in at {new URL(gate.url).host}
+          </a>
+        )}
+      </fieldset>
+    </form>
+  );
+}
+
+function Request({ gate }: { gate: Gate }) {
+  const whole = <Arguments value={gate.arguments} />;
+  if (gate.tool !== "write_file" && gate.tool !== "edit_file") return whole;
+  return (
+    <Boundary fallback={whole}>
+      <FileDiff gate={gate} fallback={whole} />
+    </Boundary>
+  );
+}

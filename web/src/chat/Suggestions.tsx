@@ -1,0 +1,51 @@
+import { useQuery } from "@tanstack/react-query";
+import { Sparkles } from "lucide-react";
+import { api, body, inSession } from "../api/client";
+import type { Turn } from "../api/types";
+import { Button } from "../ui/Button";
+import { Notice } from "../ui/States";
+import styles from "./Chat.module.css";
+import { draftOf } from "./drafts";
+import { post } from "./outbox";
+
+/** They cost a call to the model, so they are written only when asked for. */
+export function Suggestions({ turn }: { turn: Turn }) {
+  const { data, error, isFetching, refetch } = useQuery({
+    queryKey: ["suggestions", turn.id],
+    queryFn: () => body(api.POST("/sessions/{session_id}/suggestions", inSession(turn.session_id))),
+    enabled: false,
+    retry: false,
+  });
+
+  function ask(text: string) {
+    const { mentions } = draftOf(turn.session_id).get();
+    post({
+      sessionId: turn.session_id,
+      draft: { text, files: [], mentions },
+      delivery: "after",
+      after: turn.ordinal,
+    });
+  }
+
+  if (!data?.items.length) {
+    return (
+      <>
+        <Button
+          kind="quiet"
+          icon={Sparkles}
+          className={styles.suggest}
+          busy={isFetching}
+          onClick={() => refetch()}
+        >
+          Suggest follow-ups
+        </Button>
+        {error && <Notice tone="danger">{error.message}</Notice>}
+      </>
+    );
+  }
+  return data.items.map((text) => (
+    <button key={text} type="button" dir="auto" className={styles.suggestion} onClick={() => ask(text)}>
+      {text}
+    </button>
+  ));
+}

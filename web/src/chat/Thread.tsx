@@ -1,0 +1,120 @@
+/** The turns of a session, which keep the reader's place while they grow at either end. */
+
+import { ArrowDown, Redo2 } from "lucide-react";
+import { useEffect, useState } from "react";
+import { useSearchParams } from "wouter";
+import { api, inSession } from "../api/client";
+import type { Turn } from "../api/types";
+import { Button, IconButton } from "../ui/Button";
+import { complain } from "../ui/toasts";
+import styles from "./Chat.module.css";
+import type { Conversation } from "./conversation";
+import { hasStarted, isLive, type Timeline } from "./events";
+import { GateCard } from "./GateCard";
+import type { Letter } from "./outbox";
+import { useScrolling } from "./scrolling";
+import { Suggestions } from "./Suggestions";
+import { PendingPrompt } from "./turn/Prompt";
+import { TurnView } from "./turn/TurnView";
+import { Greeting } from "./Welcome";
+
+interface Props {
+  conversation: Conversation;
+  timeline: Timeline;
+  sending?: Letter;
+}
+
+const ANNOUNCED: Partial<Record<Turn["status"], string>> = {
+  running: "Answering.",
+  waiting: "The agent is waiting for you.",
+  completed: "The answer is finished.",
+  stopped: "Stopped.",
+  failed: "The turn has failed.",
+};
+
+export function Thread({ conversation, timeline, sending }: Props) {
+  const items = timeline.items.filter(({ turn }) => turn.status !== "queued" && turn.status !== "merged");
+  const last = items.findLast(({ turn }) => hasStarted(turn))?.turn;
+  const isBusy = !!last && isLive(last);
+  const [isReading, setReading] = useState(false);
+
+  function readEarlier() {
+    if (!timeline.offset || isReading) return;
+    setReading(true);
+    conversation
+      .loadEarlier()
+      .catch(() => null)
+      .finally(() => setReading(false));
+  }
+
+  const { scroller, content, isAtEnd, toEnd, onScroll, reveal } = useScrolling(timeline.offset, readEarlier);
+  const sentKey = sending?.key;
+  useEffect(() => {
+    if (sentKey) toEnd();
+  }, [sentKey, toEnd]);
+
+  const wanted = useSearchParams()[0].get("turn");
+  useEffect(() => {
+    if (wanted)
+      conversation.reach(wanted).then(
+        () => reveal(`turn-${wanted}`),
+        () => null,
+      );
+  }, [conversation, wanted, reveal]);
+
+  return (
+    <div className={styles.view}>
+      <div
+        ref={scroller}
+        className={styles.scroller}
+        role="region"
+        aria-label="Conversation"
+        tabIndex={0}
+        onScroll={onScroll}
+      >
+        <div ref={content} className={styles.thread}>
+          {timeline.offset > 0 && (
+            <Button kind="quiet" className={styles.centred} busy={isReading} onClick={readEarlier}>
+              Earlier messages
+            </Button>
+          )}
+          {!items.length && !sending && <Greeting />}
+          {items.map((item) => (
+            <TurnView key={item.turn.id} item={item} isLast={item.turn === last} isLocked={isBusy} />
+          ))}
+          {timeline.gates.map((gate) => (
+            <GateCard key={gate.id} gate={gate} />
+          ))}
+          {sending && <PendingPrompt letter={sending} />}
+          {!isBusy && !sending && (
+            <div className={styles.next}>
+              {timeline.session.can_redo && (
+                <Button
+                  icon={Redo2}
+                  onClick={() =>
+                    api.POST("/sessions/{session_id}/redo", inSession(conversation.id)).catch(complain)
+                  }
+                >
+                  Go back to where I was
+                </Button>
+              )}
+              {last?.status === "completed" && <Suggestions key={last.id} turn={last} />}
+            </div>
+          )}
+        </div>
+      </div>
+      {!isAtEnd && (
+        <IconButton
+          kind="plain"
+          label="Go to the end"
+          icon={ArrowDown}
+          className={styles.toEnd}
+          onClick={toEnd}
+        />
+      )}
+      <p role="status" className="unseen">
+        {last && ANNOUNCED[last.status]}
+      </p>
+    </div>
+  );
+}

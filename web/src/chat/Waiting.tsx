@@ -1,0 +1,91 @@
+/** The prompts that wait for the live turn, above the composer. */
+
+import { Clock, CornerDownRight, Pencil, Trash2 } from "lucide-react";
+import { useState } from "react";
+import { api, inTurn } from "../api/client";
+import type { Schemas, Turn } from "../api/types";
+import { Button, IconButton } from "../ui/Button";
+import { counted } from "../ui/format";
+import { Badge, Spinner } from "../ui/States";
+import { complain } from "../ui/toasts";
+import styles from "./Chat.module.css";
+import { NO_DRAFT, restore } from "./drafts";
+import type { Timeline } from "./events";
+import type { Letter } from "./outbox";
+import { PromptEditor } from "./turn/PromptEditor";
+
+const ROUTE = "/sessions/{session_id}/queue/{turn_id}";
+
+export function Waiting({ timeline, letters }: { timeline?: Timeline; letters: Letter[] }) {
+  const queued = timeline?.items.map(({ turn }) => turn).filter(({ status }) => status === "queued") ?? [];
+  // It stays open if its turn starts meanwhile, so that nothing typed is lost.
+  const [edited, setEdited] = useState<Turn | null>(null);
+
+  async function save(turn: Turn, prompt: string) {
+    await change(turn, { prompt }).catch((error) => {
+      complain(error);
+      restore(turn.session_id, { ...NO_DRAFT, text: prompt });
+    });
+    return true;
+  }
+
+  if (!queued.length && !letters.length && !edited) return null;
+  return (
+    <ul aria-label="Waiting messages" className={styles.waiting}>
+      {queued.map(
+        (turn) =>
+          turn.id !== edited?.id && <Queued key={turn.id} turn={turn} onEdit={() => setEdited(turn)} />,
+      )}
+      {edited && (
+        <li>
+          <PromptEditor
+            key={edited.id}
+            text={edited.prompt}
+            action="Save"
+            onDone={() => setEdited(null)}
+            onSave={(text) => save(edited, text)}
+          />
+        </li>
+      )}
+      {letters.map(({ key, draft, hasFailed }) => (
+        <li key={key}>
+          <Spinner />
+          <span className="truncated">{draft.text || counted(draft.files.length, "file")}</span>
+          {hasFailed && <Badge tone="warning">Not sent yet</Badge>}
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+function Queued({ turn, onEdit }: { turn: Turn; onEdit: () => void }) {
+  return (
+    <li>
+      <Clock />
+      <span className="truncated" dir="auto">
+        {turn.prompt || counted(turn.attachment_ids.length, "file")}
+      </span>
+      {turn.delivery === "inject" ? (
+        <Badge tone="accent">Joins at the next step</Badge>
+      ) : (
+        <Button
+          kind="quiet"
+          icon={CornerDownRight}
+          onClick={() => change(turn, { delivery: "inject" }).catch(complain)}
+        >
+          Send in now
+        </Button>
+      )}
+      <IconButton label="Edit the waiting message" icon={Pencil} onClick={onEdit} />
+      <IconButton
+        label="Delete the waiting message"
+        icon={Trash2}
+        onClick={() => api.DELETE(ROUTE, inTurn(turn.session_id, turn.id)).catch(complain)}
+      />
+    </li>
+  );
+}
+
+function change(turn: Turn, body: Schemas["QueueChanges"]) {
+  return api.PATCH(ROUTE, { ...inTurn(turn.session_id, turn.id), body });
+}

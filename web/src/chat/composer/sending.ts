@@ -1,0 +1,59 @@
+/** What becomes of a draft when it is sent: a command is run, and anything else goes into the outbox. */
+
+import { navigate } from "wouter/use-browser-location";
+import { api, body, newKey } from "../../api/client";
+import { cache, refresh } from "../../api/queries";
+import { Store } from "../../ui/stored";
+import { draftOf } from "../drafts";
+import { post, type Letter } from "../outbox";
+import { start } from "../starting";
+import { commands } from "./completions";
+
+// They make sense with no session, and so should leave none behind.
+const NEED_NO_SESSION = ["help", "version", "ping", "threads", "thread", "new"];
+
+/** What the last command said. It is no part of the session. */
+export const reply = new Store<{ sessionId?: string; text: string } | null>(null);
+
+export async function send(
+  shownId: string | undefined,
+  delivery: Letter["delivery"],
+  after: number,
+): Promise<void> {
+  reply.set(null);
+  const draft = draftOf(shownId).get();
+  const command = await commandIn(draft.text);
+  if (command) return run(NEED_NO_SESSION.includes(command) ? shownId : (shownId ?? (await start())));
+
+  const sessionId = shownId ?? (await start());
+  post({ sessionId, draft, delivery, after });
+  draftOf(sessionId).update(({ text, mentions }) => ({
+    // More may have been typed while the session was made.
+    text: text.startsWith(draft.text) ? text.slice(draft.text.length) : text,
+    files: [],
+    // A follow-up is about the same documents, and needs the same tools.
+    mentions: mentions.filter(({ kind }) => kind !== "skill"),
+  }));
+}
+
+async function commandIn(text: string): Promise<string | undefined> {
+  const word = /^\s*\/(\w+)(?:\s|$)/.exec(text)?.[1]?.toLowerCase();
+  return word && (await cache.ensureQueryData(commands)).find(({ name }) => name === word)?.name;
+}
+
+async function run(sessionId?: string): Promise<void> {
+  const store = draftOf(sessionId);
+  const { text } = store.get();
+  const outcome = await body(
+    api.POST("/commands", {
+      params: { header: { "idempotency-key": newKey() } },
+      body: { text, session_id: sessionId },
+    }),
+  );
+  store.update((draft) => (draft.text === text ? { ...draft, text: "" } : draft));
+
+  const nextId = outcome.session?.id ?? sessionId;
+  if (outcome.text) reply.set({ sessionId: nextId, text: outcome.text });
+  if (nextId !== sessionId) navigate(`/chat/${nextId}`);
+  void refresh("sessions");
+}

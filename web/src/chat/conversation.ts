@@ -1,0 +1,125 @@
+/**
+ * One open session: a snapshot from the server, and then its events from the snapshot's cursor.
+ *
+ * Nothing else changes the timeline, so a reload, a second tab and a restart of the server all end in the same view.
+ */
+
+import { api, ApiError, body, inTurn } from "../api/client";
+import { refresh } from "../api/queries";
+import { socket } from "../api/socket";
+import type { SessionEvent } from "../api/types";
+import { Store } from "../ui/stored";
+import { fold, hasStarted, withItem, type Timeline } from "./events";
+
+const PAGE_SIZE = 20;
+const LARGEST_PAGE = 200;
+const RETRY_MS = 1000;
+const CHANGE_FILES = ["tool.finished", "attachment", "artifact", "history.moved", "turn.ended"];
+
+export interface View {
+  timeline?: Timeline;
+  error?: ApiError;
+}
+
+export class Conversation extends Store<View> {
+  private cursor = 0;
+  private unfollow?: () => void;
+  /** Aborted when a newer snapshot is asked for, so that no late answer lands on it. */
+  private era = new AbortController();
+  private earlier?: Promise<void>;
+
+  constructor(readonly id: string) {
+    super({});
+  }
+
+  /** Until the returned function is called. */
+  open(): () => void {
+    void this.load();
+    return () => this.stop();
+  }
+
+  async load(): Promise<void> {
+    this.stop();
+    const { signal } = (this.era = new AbortController());
+    try {
+      const shown = this.value.timeline?.items.length ?? 0;
+      const timeline = await this.page({ limit: Math.min(Math.max(shown, PAGE_SIZE), LARGEST_PAGE) });
+      this.cursor = timeline.session.cursor;
+      this.set({ timeline });
+      this.unfollow = socket.follow({
+        sessionId: this.id,
+        cursor: () => this.cursor,
+        take: (events) => this.take(events),
+        lose: () => this.loadSoon(RETRY_MS / 4),
+      });
+    } catch (error) {
+      if (signal.aborted) return;
+      const failure =
+        error instanceof ApiError ? error : new ApiError(0, "cut", "The server's answer broke off.");
+      this.set({ timeline: failure.isPassing ? this.value.timeline : undefined, error: failure });
+      if (failure.isPassing) this.loadSoon(RETRY_MS);
+    }
+  }
+
+  loadEarlier(limit = PAGE_SIZE): Promise<void> {
+    const read = async () => {
+      const { items, offset } = await this.page({ limit, before: this.value.timeline?.offset });
+      this.change((timeline) => ({ ...timeline, offset, items: [...items, ...timeline.items] }));
+    };
+    return (this.earlier ??= read().finally(() => (this.earlier = undefined)));
+  }
+
+  /** Go back until the turn is among those shown, if it is in this history at all. */
+  async reach(turnId: string): Promise<void> {
+    const isMissing = (timeline?: Timeline) =>
+      timeline?.offset && !timeline.items.some(({ turn }) => turn.id === turnId);
+    while (isMissing(this.value.timeline)) await this.loadEarlier(LARGEST_PAGE);
+  }
+
+  private take(events: SessionEvent[]): void {
+    this.cursor = events.at(-1)?.cursor ?? this.cursor;
+    if (events.some(({ type }) => CHANGE_FILES.includes(type))) void refresh("workspace", this.id);
+    if (events.some(({ type }) => type === "history.moved")) return void this.load();
+
+    this.change((timeline) => events.reduce(fold, timeline));
+    for (const event of events) {
+      if (event.type !== "turn.ended" || event.turn.status === "merged") continue;
+      // Only the server knows whether a prompt that never ran is still listed, and where.
+      if (!hasStarted(event.turn)) return void this.load();
+      void this.settle(event.turn.id);
+    }
+  }
+
+  /** Take the server's word for a turn that has ended. It adds the branches beside it. */
+  private async settle(turnId: string): Promise<void> {
+    const { signal } = this.era;
+    try {
+      const item = await body(
+        api.GET("/sessions/{session_id}/timeline/{turn_id}", { ...inTurn(this.id, turnId), signal }),
+      );
+      this.change((timeline) => withItem(timeline, turnId, () => item));
+    } catch {
+      if (!signal.aborted) this.loadSoon(RETRY_MS);
+    }
+  }
+
+  private page(query: { limit: number; before?: number }): Promise<Timeline> {
+    const params = { path: { session_id: this.id }, query };
+    return body(api.GET("/sessions/{session_id}/timeline", { params, signal: this.era.signal }));
+  }
+
+  private change(change: (timeline: Timeline) => Timeline): void {
+    if (this.value.timeline) this.set({ timeline: change(this.value.timeline) });
+  }
+
+  private loadSoon(milliseconds: number): void {
+    const { signal } = this.era;
+    setTimeout(() => signal.aborted || this.load(), milliseconds);
+  }
+
+  private stop(): void {
+    this.era.abort();
+    this.unfollow?.();
+    this.unfollow = undefined;
+  }
+}

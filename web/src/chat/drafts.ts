@@ -1,0 +1,83 @@
+/** What has been typed and attached but not sent. It is kept for each session, through reloads and across tabs. */
+
+import { api } from "../api/client";
+import { upload } from "../api/upload";
+import { Store, stored } from "../ui/stored";
+import { complain } from "../ui/toasts";
+
+export const MAX_FILES = 20;
+
+export interface Mention {
+  kind: "base" | "document" | "skill" | "server";
+  id: string;
+  name: string;
+}
+
+export interface DraftFile {
+  id: string;
+  name: string;
+  /** The same file twice is one attachment, and one that an earlier turn has must not be deleted with the draft. */
+  isNew: boolean;
+}
+
+export interface Draft {
+  text: string;
+  files: DraftFile[];
+  mentions: Mention[];
+}
+
+export interface Upload {
+  sessionId: string;
+  name: string;
+  share: number;
+  cancel: AbortController;
+}
+
+export const NO_DRAFT: Draft = { text: "", files: [], mentions: [] };
+export const uploads = new Store<Upload[]>([]);
+
+export const draftOf = (sessionId = "new") => stored(`own.draft.${sessionId}`, NO_DRAFT);
+
+/** Put something back that could not be sent, in front of whatever has been typed since. */
+export function restore(sessionId: string, { text, files }: Draft): void {
+  draftOf(sessionId).update((draft) => ({
+    ...draft,
+    text: [text, draft.text].filter(Boolean).join("\n\n"),
+    files: [...files, ...draft.files.filter((each) => !files.some(({ id }) => id === each.id))],
+  }));
+}
+
+export async function attach(sessionId: string, file: File): Promise<void> {
+  const draft = draftOf(sessionId);
+  const busy = uploads.get().filter((each) => each.sessionId === sessionId);
+  if (draft.get().files.length + busy.length >= MAX_FILES)
+    return complain(`A message may have ${MAX_FILES} files.`);
+
+  const cancel = new AbortController();
+  const onProgress = (share: number) =>
+    uploads.update((all) => all.map((each) => (each.cancel === cancel ? { ...each, share } : each)));
+  uploads.update((all) => [...all, { sessionId, name: file.name, share: 0, cancel }]);
+  try {
+    const { id, title, status } = await upload(`/sessions/${sessionId}/attachments`, file, {
+      onProgress,
+      signal: cancel.signal,
+    });
+    draft.update((now) => ({
+      ...now,
+      files: [
+        ...now.files.filter((each) => each.id !== id),
+        { id, name: title, isNew: status === "pending" },
+      ],
+    }));
+  } catch (error) {
+    if (!cancel.signal.aborted) complain(`${file.name}: ${(error as Error).message}`);
+  } finally {
+    uploads.update((all) => all.filter((each) => each.cancel !== cancel));
+  }
+}
+
+export function detach(sessionId: string, { id, isNew }: DraftFile): void {
+  draftOf(sessionId).update((draft) => ({ ...draft, files: draft.files.filter((each) => each.id !== id) }));
+  if (isNew)
+    api.DELETE("/documents/{document_id}", { params: { path: { document_id: id } } }).catch(() => null);
+}

@@ -1,0 +1,7 @@
+import { createContext } from "react";
+import type { Artifact, Source } from "../api/types";
+
+export type Shown = { kind: "source"; source: Source } | { kind: "workspace"; artifact?: Artifact };
+
+/** Opens something beside the chat. */
+export const ShowInPanel = createContext<(shown: Shown) => void>(() => undefined);

@@ -1,0 +1,31 @@
+/** A new chat becomes a session only when it is first needed, so that opening the page leaves nothing behind. */
+
+import { navigate } from "wouter/use-browser-location";
+import { api, body, newKey } from "../api/client";
+import { refresh } from "../api/queries";
+import type { Session } from "../api/types";
+import { stored } from "../ui/stored";
+import { draftOf, NO_DRAFT } from "./drafts";
+
+export type Choices = Pick<Session, "agent" | "model" | "reasoning_effort">;
+
+export const DEFAULT_CHOICES: Choices = { agent: "assistant", model: null, reasoning_effort: null };
+export const newChoices = stored("own.choices", DEFAULT_CHOICES);
+
+let key = newKey();
+
+/** Makes the session, moves the draft there, and goes to it. */
+export async function start(): Promise<string> {
+  const { id } = await body(
+    api.POST("/sessions", {
+      params: { header: { "idempotency-key": key } },
+      body: { source: "web", ...newChoices.get() },
+    }),
+  );
+  key = newKey();
+  draftOf(id).set(draftOf().get());
+  draftOf().set(NO_DRAFT);
+  if (location.pathname === "/") navigate(`/chat/${id}`);
+  void refresh("sessions");
+  return id;
+}

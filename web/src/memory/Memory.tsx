@@ -1,0 +1,5 @@
+import { Page } from "../ui/Page";
+
+export default function Memory() {
+  return <Page title="Memory">{null}</Page>;
+}

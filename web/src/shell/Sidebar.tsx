@@ -1,0 +1,90 @@
+import { useQuery } from "@tanstack/react-query";
+import {
+  BookOpen,
+  Brain,
+  LogOut,
+  Moon,
+  Package,
+  PanelLeft,
+  Settings,
+  SquarePen,
+  Sun,
+  SunMoon,
+  type LucideIcon,
+} from "lucide-react";
+import { useState } from "react";
+import { Link, useLocation } from "wouter";
+import { token } from "../api/client";
+import { me } from "../api/queries";
+import { IconButton } from "../ui/Button";
+import { SearchInput } from "../ui/Field";
+import { useSettled } from "../ui/hooks";
+import logo from "../ui/logo.svg";
+import { Menu } from "../ui/Menu";
+import { sidebarOnPhone, useSidebar } from "../ui/Page";
+import { theme } from "../ui/theme";
+import { complain } from "../ui/toasts";
+import { signOut } from "./login";
+import { SessionList } from "./SessionList";
+import styles from "./Sidebar.module.css";
+
+export const SEARCH_ID = "search-chats";
+
+export function Sidebar() {
+  const [, setOpen] = useSidebar();
+  const [typed, setTyped] = useState("");
+  const words = useSettled(typed.trim());
+  const user = useQuery(me).data;
+
+  return (
+    <nav
+      aria-label="Turnkeep"
+      className={styles.sidebar}
+      onClick={(event) => (event.target as Element).closest("a") && sidebarOnPhone.set(false)}
+    >
+      <div className={styles.brand}>
+        <img src={logo} alt="" />
+        <strong>Turnkeep</strong>
+        <IconButton label="Hide the sidebar" icon={PanelLeft} onClick={() => setOpen(false)} />
+      </div>
+      <div className={styles.places}>
+        <Place href="/" icon={SquarePen} label="New chat" />
+        <Place href="/knowledge" icon={BookOpen} label="Knowledge" />
+        <Place href="/artifacts" icon={Package} label="Artifacts" />
+        <Place href="/memory" icon={Brain} label="Memory" />
+      </div>
+      <SearchInput
+        id={SEARCH_ID}
+        label="Search chats"
+        className={styles.search}
+        maxLength={200}
+        value={typed}
+        onChange={(event) => setTyped(event.target.value)}
+      />
+      <SessionList words={/[\p{L}\p{N}\p{Extended_Pictographic}]/u.test(words) ? words : ""} />
+      <div className={styles.foot}>
+        <Place href="/settings" icon={Settings} label="Settings" />
+        <span className="truncated muted">{user?.name}</span>
+        <Menu
+          label="Theme and account"
+          items={[
+            { label: "Light", icon: Sun, run: () => theme.set("light") },
+            { label: "Dark", icon: Moon, run: () => theme.set("dark") },
+            { label: "As the system", icon: SunMoon, run: () => theme.set("system") },
+            !!token.get() && { label: "Sign out", icon: LogOut, run: () => signOut().catch(complain) },
+          ]}
+        />
+      </div>
+    </nav>
+  );
+}
+
+function Place({ href, icon: Icon, label }: { href: string; icon: LucideIcon; label: string }) {
+  const [location] = useLocation();
+  const isHere = location === href || location.startsWith(`${href}/`);
+  return (
+    <Link href={href} className={styles.place} aria-current={isHere ? "page" : undefined}>
+      <Icon /> {label}
+    </Link>
+  );
+}
