@@ -243,3 +243,18 @@ def test_a_file_that_a_hook_blanks_does_not_reach_the_workspace(server, client, 
     turn = attach(client, session, "Read", "card.txt", b"1234-5678").wait()
 
     assert b"1234" not in client.get_file(session, turn.attachments[0].path)
+
+
+def test_one_whose_turn_was_stopped_goes_to_a_later_turn_once(server, client, provider, session):
+    captioning = block_the_parser(server, provider)
+    answer = attach(client, session, "What is it?", "door.png", documents.picture(""))
+    assert captioning.reached.wait(60)
+    eventually(lambda: client.get_turn(session, answer.turn.id).status == "running")
+    client.stop(session)
+    assert client.ask(session, "Never mind").wait().attachments == []
+
+    captioning.release()
+    settled(client, client.list_attachments(session).items[0])
+    assert [each.path for each in client.ask(session, "Go on").wait().attachments] == ["input/door.png"]
+    assert "A red door." in said(provider.requests[-1])
+    assert client.ask(session, "Thanks").wait().attachments == []

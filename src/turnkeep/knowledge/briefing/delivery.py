@@ -12,13 +12,32 @@ from turnkeep.domain.workspaces import Workspace
 from turnkeep.knowledge.ingestion.bell import wait
 from turnkeep.knowledge.ingestion.storeroom import Storeroom
 from turnkeep.sandbox import paths
+from turnkeep.store import events, tree
 from turnkeep.store.database import Database
 from turnkeep.store.knowledge import attachments
 from turnkeep.store.knowledge.documents import DocumentRecord
 from turnkeep.store.sessions import SessionRecord
+from turnkeep.store.transaction import Transaction
+from turnkeep.store.turns import TurnRecord
 
 _VECTOR_SECONDS = 30
 _LOOK_SECONDS = 1
+_TURNS_READ = 10
+
+
+def left_over(transaction: Transaction, session: SessionRecord, turn: TurnRecord) -> list[UUID]:
+    """Those that the latest turns were stopped before reading. Nobody is made to wait for them again."""
+    past = tree.ancestors(
+        transaction, session, turn, first=max(turn.depth - _TURNS_READ, 1), last=turn.depth - 1
+    )
+    sent = [UUID(each) for earlier in past if earlier.status == "stopped" for each in earlier.attachment_ids]
+    if not sent:
+        return []
+
+    transcripts = events.transcripts(transaction, session, [each.pk for each in past]).values()
+    given = {each.id for transcript in transcripts for each in transcript.attachments}
+    found = attachments.reached(transaction, session, set(sent) - given)
+    return [each.id for each in found if each.content.chunk_count is not None]
 
 
 async def once_read(

@@ -59,6 +59,10 @@ class Briefer:
 
     async def __call__(self, briefing: Briefing) -> bool:
         session, dossier = briefing.session, _Dossier()
+        if briefing.is_first and session.has_attachments:
+            left = await self._database.read(delivery.left_over, session, briefing.turn)
+            briefing = replace(briefing, attachment_ids=[*dict.fromkeys(left + briefing.attachment_ids)])
+
         ids = briefing.attachment_ids
         documents = await delivery.once_read(self._database, self._storeroom, session, ids) if ids else []
         gauge = await Gauge.of(self._models, briefing.setup.model)
