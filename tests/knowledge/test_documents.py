@@ -284,3 +284,17 @@ def test_background_work_goes_on_after_a_fault(server, client, base, caplog):
         connection.exec_driver_sql("DROP TRIGGER fault")
 
     assert settled(client, document).has_vectors
+
+
+def test_a_new_document_does_not_wait_out_an_import(client, base, aides):
+    shelve(client, base, "The embedder is up.")
+    aides.script(hold := Hold())
+    bulk = client.add_text(base, filler(100), title="Bulk")
+    assert hold.reached.wait(60)
+    late = client.add_text(base, "Now.", title="Late")
+    eventually(lambda: client.get_document(late.id).searchable)
+
+    aides.requests.clear()
+    hold.release()
+    settled(client, bulk)
+    assert any("Late\nNow." in body["input"] for body in aides.asked("embeddings")[:2])

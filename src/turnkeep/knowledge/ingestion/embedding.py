@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import cycle
 from typing import NamedTuple
 
 from turnkeep.domain.errors import UnavailableError
@@ -43,6 +44,8 @@ class Embedding:
         self._embedder = embedder
         self._reindex = reindex
         self._space: str | None = None
+        # The queue is worked from both ends, so that one new document need not wait out a whole import.
+        self._newest = cycle((False, True))
 
     async def run(self) -> None:
         pause = _FIRST_PAUSE_SECONDS
@@ -80,7 +83,7 @@ class Embedding:
                 await self._database.write(contents.leave_other_spaces, space)
             self._space = space
 
-        runs = await self._database.read(_next_runs, self._space)
+        runs = await self._database.read(_next_runs, self._space, newest=next(self._newest))
         if not runs:
             return False
 
@@ -131,10 +134,10 @@ async def _embed(embedder: Embedder, texts: Sequence[str], space: str) -> Vector
     return Vectors(plain.space, b"".join(data))
 
 
-def _next_runs(transaction: Transaction, space: str) -> list[_Run]:
+def _next_runs(transaction: Transaction, space: str, *, newest: bool) -> list[_Run]:
     runs: list[_Run] = []
     room = _BATCH
-    for content in contents.without_vectors(transaction, _BATCH):
+    for content in contents.without_vectors(transaction, _BATCH, newest=newest):
         if room:
             first = chunks.embedded(transaction, content.pk, space)
             waiting = chunks.starting_at(transaction, content.pk, first, room)

@@ -5,6 +5,7 @@ import logging
 import os
 from collections.abc import Sequence
 from contextlib import aclosing
+from itertools import cycle
 
 from turnkeep.access.vault import Vault
 from turnkeep.domain.errors import InvalidError, TurnkeepError, UnavailableError
@@ -58,18 +59,19 @@ class Reader:
         # To look for an attachment passes over every unread document, so an import must not wake those lanes.
         bell = self._extractor.storeroom.attached if attachment else self._changed
         async with aclosing(parser):
-            while True:
+            # The queue is worked from both ends, so that one new document need not wait out a whole import.
+            for newest in cycle((False, True)):
                 ring = bell.listen()
                 try:
-                    if not await self._take_one(parser, attachment=attachment):
+                    if not await self._take_one(parser, attachment=attachment, newest=newest):
                         await wait(ring, _LOOK_SECONDS)
                 except UnavailableError:
                     await asyncio.sleep(_OUTAGE_SECONDS)
 
-    async def _take_one(self, parser: Worker, *, attachment: bool) -> bool:
+    async def _take_one(self, parser: Worker, *, attachment: bool, newest: bool) -> bool:
         async with self._taking:
             content = await self._database.read(
-                contents.next_unread, list(self._tasks), attachment=attachment
+                contents.next_unread, list(self._tasks), attachment=attachment, newest=newest
             )
             if content is None:
                 return False

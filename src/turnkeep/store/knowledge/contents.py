@@ -49,6 +49,7 @@ UNREAD = text("contents.chunk_count IS NULL AND contents.status != 'failed'")
 _WITHOUT_VECTORS = text("contents.chunk_count > 0 AND contents.space IS NULL")
 _AWAITING_VECTORS = text("contents.chunk_count > 0 AND contents.status = 'processing'")
 _KEPT = select(*COLUMNS).where(~contents.c.discarded).order_by(contents.c.pk)
+_NEWEST = _KEPT.order_by(None).order_by(contents.c.pk.desc())
 _TITLES = select(contents.c.pk, contents.c.title).where(contents.c.pk.in_(bindparam("pks", expanding=True)))
 
 
@@ -82,18 +83,20 @@ def titles(transaction: Transaction, pks: Collection[int]) -> dict[int, str]:
 
 
 def next_unread(
-    transaction: Transaction, taken: Collection[int], *, attachment: bool
+    transaction: Transaction, taken: Collection[int], *, attachment: bool, newest: bool
 ) -> ContentRecord | None:
     # Adding nothing keeps the planner on the index of the unread.
     lane = (contents.c.base_pk + 0).is_(None) if attachment else contents.c.base_pk.is_not(None)
-    row = transaction.row(_KEPT.where(UNREAD, lane, contents.c.pk.not_in(taken)).limit(1))
+    row = transaction.row(
+        (_NEWEST if newest else _KEPT).where(UNREAD, lane, contents.c.pk.not_in(taken)).limit(1)
+    )
     return ContentRecord(*row) if row else None
 
 
-def without_vectors(transaction: Transaction, most: int) -> list[ContentRecord]:
+def without_vectors(transaction: Transaction, most: int, *, newest: bool) -> list[ContentRecord]:
     """Attachments and notes go ahead of any base's documents, and the newest of them first."""
-    waiting = _KEPT.where(_WITHOUT_VECTORS).limit(most)
-    awaited = waiting.where(contents.c.base_pk.is_(None)).order_by(None).order_by(contents.c.pk.desc())
+    waiting = (_NEWEST if newest else _KEPT).where(_WITHOUT_VECTORS).limit(most)
+    awaited = _NEWEST.where(_WITHOUT_VECTORS, contents.c.base_pk.is_(None)).limit(most)
     return [ContentRecord(*row) for row in transaction.rows(awaited) or transaction.rows(waiting)]
 
 
