@@ -1,0 +1,170 @@
+/** Edits one agent. What is not saved yet outlasts a reload, and only what has changed is sent. */
+
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { Bot, ChevronLeft, RotateCcw, Trash2 } from "lucide-react";
+import { Link, useLocation } from "wouter";
+import { api } from "../../api/client";
+import { agents, refresh } from "../../api/queries";
+import type { Schemas } from "../../api/types";
+import { Button } from "../../ui/Button";
+import { confirm } from "../../ui/Dialog";
+import { Field, TextArea } from "../../ui/Field";
+import { Empty, Loaded } from "../../ui/States";
+import { stored, useStore } from "../../ui/stored";
+import { tell } from "../../ui/toasts";
+import { changed, EffortPicker, Group, ModelPicker, Text } from "../controls";
+import { Form, Section, SHOWS_ERROR } from "../layout";
+import styles from "../parts.module.css";
+import { Abilities, Knowledge, Limits, Sandbox, type Part } from "./abilities";
+import { isBuiltIn } from "./Agents";
+
+type Agent = Schemas["Agent"];
+
+const PLACEHOLDER = /\{\{ *([A-Za-z_]\w{0,63}) *\}\}/g;
+
+export function AgentPage({ id }: { id: string }) {
+  const query = useQuery(agents);
+  return (
+    <>
+      <Link href="/agents" className={styles.back}>
+        <ChevronLeft /> All agents
+      </Link>
+      <Loaded query={query}>
+        {(all) => {
+          const saved = all.find((each) => each.id === id);
+          return saved ? <Editor saved={saved} /> : <Empty icon={Bot} title={`There is no agent ${id}`} />;
+        }}
+      </Loaded>
+    </>
+  );
+}
+
+function Editor({ saved }: { saved: Agent }) {
+  const [, navigate] = useLocation();
+  const { id } = saved;
+  const address = { params: { path: { agent_id: id } } };
+  const store = stored<Partial<Agent>>(`own.agent.${id}`, {});
+  const draft = changed(useStore(store), saved);
+  const agent = { ...saved, ...draft };
+  const edit = (fields: Partial<Agent>) => store.set({ ...draft, ...fields });
+
+  const save = useMutation({
+    mutationFn: () => {
+      const used = namesIn(agent.instructions);
+      const variables = Object.fromEntries(
+        Object.entries(agent.variables).filter(([name]) => used.includes(name)),
+      );
+      return api.PATCH("/agents/{agent_id}", { ...address, body: changed({ ...draft, variables }, saved) });
+    },
+    meta: SHOWS_ERROR,
+    onMutate: store.get,
+    onSuccess: async (_result, _variables, sent) => {
+      await refresh("agents");
+      // What was typed meanwhile stays.
+      if (store.get() === sent) store.set({});
+      tell("Agent saved.");
+    },
+  });
+  const remove = useMutation({
+    mutationFn: () => api.DELETE("/agents/{agent_id}", address),
+    onSuccess: () => {
+      store.set({});
+      if (!isBuiltIn(id)) navigate("/agents");
+      return refresh("agents");
+    },
+  });
+
+  const [action, icon, warning] = isBuiltIn(id)
+    ? (["Reset", RotateCcw, "It goes back to how it came, and your changes to it are lost."] as const)
+    : (["Delete", Trash2, "Its chats stay, but need another agent to go on."] as const);
+  const askToRemove = async () =>
+    (await confirm({ title: `${action} ${id}?`, body: warning, action, danger: true })) && remove.mutate();
+
+  return (
+    <Form
+      unsaved={Object.keys(draft).length > 0 && "Unsaved changes"}
+      saving={save}
+      onSave={save.mutate}
+      onDiscard={() => {
+        store.set({});
+        save.reset();
+      }}
+    >
+      <Section
+        title={id}
+        about={
+          isBuiltIn(id)
+            ? "Built in. Your changes hold for you alone."
+            : "Changes hold from its next answer on."
+        }
+        action={
+          <Button icon={icon} busy={remove.isPending} onClick={askToRemove}>
+            {action}
+          </Button>
+        }
+      >
+        <Character agent={agent} edit={edit} />
+      </Section>
+      <Abilities agent={agent} edit={edit} />
+      <Knowledge agent={agent} edit={edit} />
+      <Limits agent={agent} edit={edit} />
+      <Sandbox agent={agent} edit={edit} />
+    </Form>
+  );
+}
+
+function Character({ agent, edit }: Part) {
+  const { instructions, variables } = agent;
+  const names = namesIn(instructions).filter((name) => name !== "date" || name in variables);
+  const values = new Map(Object.entries(variables));
+  return (
+    <div className={styles.card}>
+      <Field label="Description">
+        <Text
+          maxLength={1000}
+          placeholder="What it is for"
+          value={agent.description}
+          onValue={(description) => edit({ description })}
+        />
+      </Field>
+      <Field
+        label="Instructions"
+        hint="{{date}} stands for today’s date, and any other {{name}} for a variable."
+      >
+        <TextArea value={instructions} onChange={({ target }) => edit({ instructions: target.value })} />
+      </Field>
+      {names.length > 0 && (
+        <Group label="Variables">
+          <div className={styles.columns}>
+            {names.map((name) => (
+              <Field key={name} label={`{{${name}}}`}>
+                <Text
+                  placeholder={
+                    values.has(name) ? "Each chat has to give it" : "Plain text until it has a value"
+                  }
+                  value={values.get(name) ?? ""}
+                  onValue={(value) => edit({ variables: { ...variables, [name]: value || null } })}
+                />
+              </Field>
+            ))}
+          </div>
+        </Group>
+      )}
+      <div className={styles.columns}>
+        <Field label="Model">
+          <ModelPicker none="The server’s default" value={agent.model} onValue={(model) => edit({ model })} />
+        </Field>
+        <Field label="Reasoning effort">
+          <EffortPicker
+            value={agent.reasoning_effort}
+            onValue={(reasoning_effort) => edit({ reasoning_effort })}
+          />
+        </Field>
+      </div>
+    </div>
+  );
+}
+
+function namesIn(instructions: string): string[] {
+  return [...new Set(Array.from(instructions.matchAll(PLACEHOLDER), (match) => match[1] as string))];
+}

@@ -1,0 +1,125 @@
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { Bot, ChevronRight, Plus } from "lucide-react";
+import { useState } from "react";
+import { Link, useLocation } from "wouter";
+import { api, body, every } from "../../api/client";
+import { agents, refresh } from "../../api/queries";
+import { Button } from "../../ui/Button";
+import { Dialog } from "../../ui/Dialog";
+import { Field, Select } from "../../ui/Field";
+import { Row, Rows } from "../../ui/Page";
+import { Badge, Loaded } from "../../ui/States";
+import { Text, VERBATIM } from "../controls";
+import { Problem, Section, SHOWS_ERROR } from "../layout";
+import styles from "../parts.module.css";
+
+export const isBuiltIn = (id: string) => id === "assistant" || id === "quick";
+
+export function Agents() {
+  const query = useQuery(agents);
+  const [isCreating, setCreating] = useState(false);
+  return (
+    <Section
+      title="Agents"
+      about="An agent is who answers: its instructions, its model and its tools. Yours are private to you."
+      action={
+        <Button icon={Plus} onClick={() => setCreating(true)}>
+          New agent
+        </Button>
+      }
+    >
+      <Loaded query={query}>
+        {(all) => (
+          <Rows label="Agents">
+            {all.map(({ id, description }) => (
+              <Row
+                key={id}
+                lead={<Bot />}
+                title={
+                  <Link href={`/agents/${id}`} className={styles.opener}>
+                    {id}
+                  </Link>
+                }
+                detail={description}
+              >
+                {isBuiltIn(id) && <Badge>Built in</Badge>}
+                <ChevronRight />
+              </Row>
+            ))}
+          </Rows>
+        )}
+      </Loaded>
+      {isCreating && <NewAgent onClose={() => setCreating(false)} />}
+    </Section>
+  );
+}
+
+function NewAgent({ onClose }: { onClose: () => void }) {
+  const [, navigate] = useLocation();
+  const personas = useQuery({
+    queryKey: ["personas"],
+    queryFn: () => every((query) => api.GET("/personas", { params: { query } })),
+  }).data;
+  const [id, setId] = useState("");
+  const [chosen, setChosen] = useState("");
+  const [variables, setVariables] = useState<Record<string, string>>({});
+  const persona = personas?.find((each) => each.id === chosen);
+
+  const create = useMutation({
+    mutationFn: () => body(api.POST("/agents", { body: { id, persona: persona?.id, variables } })),
+    meta: SHOWS_ERROR,
+    onSuccess: (agent) => refresh("agents").then(() => navigate(`/agents/${agent.id}`)),
+  });
+
+  const actions = (
+    <>
+      <Button onClick={onClose}>Cancel</Button>
+      <Button type="submit" kind="primary" busy={create.isPending}>
+        Create
+      </Button>
+    </>
+  );
+  return (
+    <Dialog title="New agent" actions={actions} onClose={onClose} onSubmit={create.mutate}>
+      <Field label="Name" hint="Letters from A to Z, digits, dots, - and _. It cannot be changed later.">
+        <Text
+          {...VERBATIM}
+          data-autofocus
+          required
+          pattern="[A-Za-z0-9][A-Za-z0-9_.\-]{0,63}"
+          placeholder="code-reviewer"
+          value={id}
+          onValue={(typed) => setId(typed.replaceAll(" ", "-"))}
+        />
+      </Field>
+      <Field label="Start from" hint={persona?.description ?? "You write its instructions in the next step."}>
+        <Select
+          value={chosen}
+          onChange={({ target }) => {
+            setChosen(target.value);
+            setVariables({});
+          }}
+        >
+          <option value="">Scratch</option>
+          {personas?.map((each) => (
+            <option key={each.id} value={each.id}>
+              {capitalized(each.id)}
+            </option>
+          ))}
+        </Select>
+      </Field>
+      {Object.entries(persona?.variables ?? {}).map(([name, usual]) => (
+        <Field key={name} label={capitalized(name)}>
+          <Text
+            required
+            value={variables[name] ?? usual ?? ""}
+            onValue={(value) => setVariables({ ...variables, [name]: value })}
+          />
+        </Field>
+      ))}
+      <Problem error={create.error} />
+    </Dialog>
+  );
+}
+
+const capitalized = (word: string) => word.charAt(0).toUpperCase() + word.slice(1);

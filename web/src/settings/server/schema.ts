@@ -1,0 +1,95 @@
+/** Turns the settings' JSON Schema into sections of fields. A new setting gets a place without a change here. */
+
+import { queryOptions } from "@tanstack/react-query";
+import { api, body } from "../../api/client";
+
+export interface Schema {
+  $ref?: string;
+  $defs?: Record<string, Schema>;
+  anyOf?: Schema[];
+  type?: string;
+  format?: string;
+  enum?: string[];
+  description?: string;
+  default?: unknown;
+  readOnly?: boolean;
+  minimum?: number;
+  maximum?: number;
+  items?: Schema;
+  properties?: Record<string, Schema>;
+}
+
+export interface Entry {
+  /** Such as `web.fetch`. */
+  name: string;
+  label: string;
+  schema: Schema;
+}
+
+export const HOOKS = "Hooks";
+export const FIXED = "Address, data and access";
+
+const ELSEWHERE = ["model", "providers", "profiles", "url", "api_key"];
+const SECTIONS: [title: string, names?: RegExp][] = [
+  ["Model calls", /^(models|model_.*|context_window)$/],
+  ["Basics"],
+  ["Web", /^web\./],
+  ["Documents", /^knowledge\./],
+  ["Tools and sandbox", /^(tools|projects|sandbox)/],
+  [HOOKS, /^hooks$/],
+  [FIXED],
+];
+const LABELS: Record<string, string> = {
+  models: "Models for everyone",
+  auto_titles: "Automatic titles",
+  tools: "Python tools",
+  projects: "Project folders",
+  trust_local: "Trust this machine",
+  "web.fetch": "Read web pages",
+  "web.searxng_url": "SearXNG address",
+  "web.timeout": "Web timeout",
+  "knowledge.folders": "Folders to watch",
+  "knowledge.min_evidence": "Least evidence",
+};
+
+export const schema = queryOptions({
+  queryKey: ["config-schema"],
+  queryFn: async () => sections((await body(api.GET("/config/schema"))) as Schema),
+});
+
+export function labelOf(name: string): string {
+  const words = (name.split(".").at(-1) ?? "")
+    .replaceAll("_", " ")
+    .replace(/url$/, "address")
+    .replace(/ dir$/, " folder")
+    .replace(/^tmp/, "temporary files")
+    .replace(/ mb$/, " (MB)");
+  return LABELS[name] ?? words.charAt(0).toUpperCase() + words.slice(1);
+}
+
+function sections(root: Schema): [title: string, entries: Entry[]][] {
+  /** Follows references, and takes "this or null" for "this". */
+  function resolved({ $ref, anyOf, ...own }: Schema): Schema {
+    const target = $ref
+      ? root.$defs?.[$ref.split("/").at(-1) ?? ""]
+      : anyOf?.find((each) => each.type !== "null");
+    const inner = Object.entries(own.properties ?? {}).map(([name, each]) => [name, resolved(each)]);
+    return {
+      ...(target && resolved(target)),
+      ...own,
+      ...(own.items && { items: resolved(own.items) }),
+      ...(own.properties && { properties: Object.fromEntries(inner) }),
+    };
+  }
+
+  const entries = (table: Schema, prefix = ""): Entry[] =>
+    Object.entries(table.properties ?? {}).flatMap(([key, schema]) => {
+      const name = prefix + key;
+      return schema.properties ? entries(schema, `${name}.`) : { name, label: labelOf(name), schema };
+    });
+
+  const all = entries(resolved(root)).filter(({ name }) => !ELSEWHERE.includes(name));
+  const titleOf = ({ name, schema }: Entry) =>
+    schema.readOnly ? FIXED : (SECTIONS.find(([, names]) => names?.test(name))?.[0] ?? "Basics");
+  return SECTIONS.map(([title]) => [title, all.filter((entry) => titleOf(entry) === title)]);
+}

@@ -1,0 +1,39 @@
+import type { Schemas } from "../../api/types";
+import { bytes } from "../../ui/format";
+import { Row, Rows } from "../../ui/Page";
+import { Badge } from "../../ui/States";
+import styles from "../parts.module.css";
+
+interface Props {
+  instructions: string;
+  files: Schemas["SkillFile"][];
+  replaces?: Schemas["Replacement"] | null;
+}
+
+/** Instructions are shown as they are written: rendered, a part of them could hide. */
+export function Contents({ instructions, files, replaces }: Props) {
+  return (
+    <>
+      <h3>Instructions</h3>
+      <pre className={styles.text} tabIndex={0}>
+        {instructions}
+      </pre>
+      <h3>Files</h3>
+      <Rows label="Files">
+        {files.map(({ path, size, script }) => (
+          <Row key={path} title={<code>{path}</code>}>
+            {replaces?.added.includes(path) && <Badge tone="good">New</Badge>}
+            {replaces?.changed.includes(path) && <Badge tone="accent">Changed</Badge>}
+            {script && <Badge tone="warning">Script</Badge>}
+            <small className="muted">{bytes(size)}</small>
+          </Row>
+        ))}
+        {replaces?.removed.map((path) => (
+          <Row key={path} title={<code>{path}</code>}>
+            <Badge tone="danger">Removed</Badge>
+          </Row>
+        ))}
+      </Rows>
+    </>
+  );
+}
