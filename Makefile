@@ -25,7 +25,7 @@ lint: types
 	$(BIN)/lint-imports
 	npm --prefix web run --silent lint
 
-bench: $(INSTALLED)
+bench: page
 	$(BIN)/python -m benchmarks $(ARGS)
 
 lock: $(INSTALLED)

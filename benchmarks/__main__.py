@@ -13,7 +13,7 @@ from benchmarks.bench import Bench
 from benchmarks.errors import BenchmarkError
 from benchmarks.figures import Figure
 from benchmarks.servers.environments import BUILD_FOLDER
-from benchmarks.workloads import checkpoint, cpu, first_text, gates, growth, ingest, search, storage
+from benchmarks.workloads import checkpoint, cpu, first_text, gates, growth, ingest, page, search, storage
 
 WORKLOADS: Mapping[str, Callable[[Bench], AsyncIterator[Figure]]] = {
     "cpu": cpu.measure,
@@ -24,6 +24,7 @@ WORKLOADS: Mapping[str, Callable[[Bench], AsyncIterator[Figure]]] = {
     "checkpoint": checkpoint.measure,
     "search": search.measure,
     "ingest": ingest.measure,
+    "page": page.measure,
 }
 
 _WORKLOAD_SECONDS = 900

@@ -29,6 +29,7 @@ class Launch:
 
 class Server(ABC):
     name: ClassVar[str]
+    url: str
     process: processes.Process
     http: aiohttp.ClientSession
 
@@ -53,7 +54,7 @@ class Server(ABC):
     @asynccontextmanager
     async def running(self) -> AsyncIterator[Self]:
         port = processes.free_port()
-        url = f"http://127.0.0.1:{port}"
+        self.url = url = f"http://127.0.0.1:{port}"
         launch = self.launch(port)
         environment = {"OPENAI_BASE_URL": self.model.url, "OPENAI_API_KEY": "unused", **launch.environment}
         async with (

@@ -145,7 +145,7 @@ async def open_app(
         turns = Turns(database, feed, hooks, review, vault)
         finder, agents = Finder(database), Agents(database, models, toolbox)
         keys = Keys(database, {guest_key: owner} if guest_key else {})
-        logins, tickets, activity = Logins(database, keys), Tickets(keys), Activity()
+        logins, tickets, activity = Logins(database), Tickets(keys), Activity()
         database.listen(activity.on_change)
         rehearsal = Rehearsal(
             database, environ, lambda other: _toolbox(other, isolation, skills, mcp_servers, library)
@@ -182,7 +182,7 @@ async def open_app(
             api.build_application(routers, api.health.routes(database.check), keys, logins, local_caller),
             feed,
             database,
-            logins.new_code(digest(guest_key or await _owner_key(settings) or "")),
+            logins.new_code(digest(await _owner_key(settings) or "")),
         )
 
 

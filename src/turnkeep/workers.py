@@ -128,7 +128,9 @@ class Worker:
         assert process.stdin is not None
         assert process.stdout is not None
 
-        process.stdin.write(_framed(order))
+        # If it has died already, the read tells.
+        with suppress(RuntimeError, ConnectionError):
+            process.stdin.write(_framed(order))
         while True:
             try:
                 async with asyncio.timeout(order.timeout):
@@ -162,7 +164,7 @@ class Worker:
             return
         with suppress(ProcessLookupError):
             process.kill()
-        await process.communicate(b"")
+        await process.communicate()
 
 
 def serve(*functions: Callable[..., object]) -> None:

@@ -19,7 +19,7 @@ def documented_routes(server):
 
 def test_every_route_but_health_asks_for_a_key(server):
     for method, path, _ in documented_routes(server):
-        if path.endswith("/oauth/callback"):
+        if path.endswith(("/oauth/callback", "/sign-in")):
             continue
         url = server.url + re.sub(r"{\w+}", str(uuid4()), path)
         for key, code in [(None, "missing_key"), ("tk_wrong", "invalid_key")]:
@@ -53,6 +53,7 @@ def test_anothers_session_is_not_found_on_any_route(server, client, session, pro
         )
         required = schemas.get(reference.get("$ref", "").rpartition("/")[2], {}).get("required", [])
         url = server.url + path.format(session_id=session, turn_id=turn.id, path="notes.txt", number=1)
+        required = ["prompt"] if path.endswith("/turns") else required
         response = other.request(method, url, json={name: examples[name] for name in required})
         assert (response.status_code, response.json()["error_code"]) == (404, "session_not_found"), path
 

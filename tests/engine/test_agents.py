@@ -56,7 +56,8 @@ def test_agents_and_edits_of_the_built_in_one_are_private(server, client):
     client.create_agent("mine")
     client.update_agent("assistant", instructions="Be terse.")
 
-    (theirs,) = other.list_agents().items
+    theirs, quick = other.list_agents().items
+    assert quick.id == "quick"
     assert refusal(other.create_session, agent="mine") == (404, "agent_not_found")
     assert client.get_agent("assistant").instructions == "Be terse." != theirs.instructions
     client.delete_agent("assistant")

@@ -16,9 +16,12 @@ def test_the_migrations_produce_the_schema(server):
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
 
 
-def test_every_row_of_user_data_names_its_tenant_and_owner():
-    for table in metadata.tables.values():
-        assert table.name in ("tenants", "users") or {"tenant_pk", "owner_pk"} <= set(table.c.keys()), table
+def test_every_row_of_user_data_names_its_tenant_and_owner_or_goes_with_one_that_does():
+    def is_owned(table):
+        parents = [key.column.table for key in table.foreign_keys if key.ondelete == "CASCADE"]
+        return {"tenant_pk", "owner_pk"} <= set(table.c.keys()) or any(map(is_owned, parents))
+
+    assert {name for name, table in metadata.tables.items() if not is_owned(table)} == {"tenants", "users"}
 
 
 def test_the_data_folder_and_its_files_are_private(server, client, session):

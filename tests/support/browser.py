@@ -50,6 +50,8 @@ def check_accessible(page):
         options = {"resultTypes": ["violations"], "iframes": False, "preload": False, **only}
         found = page.evaluate("options => axe.run(options)", options)["violations"]
         serious = [each for each in found if each["impact"] in ("serious", "critical")]
-        assert [(each["id"], each["nodes"][0]["html"], each["nodes"][0]["failureSummary"]) for each in serious] == []
+        assert [
+            (each["id"], each["nodes"][0]["html"], each["nodes"][0]["failureSummary"]) for each in serious
+        ] == []
     page.emulate_media(color_scheme="light")
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")

@@ -25,7 +25,10 @@ def browser():
     program = shutil.which("chromium") or shutil.which("chromium-browser")
     if not (program and (FOLDER / "index.html").exists()):
         pytest.skip("Needs the package chromium, and Node.js for: make page")
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program, args=_QUIET) as browser:
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=program, args=_QUIET) as browser,
+    ):
         yield browser
 
 
@@ -47,11 +50,18 @@ def visit(browser):
     contexts, faults = [], []
 
     def visit(server, path="/", key="owner", **options):
-        context = browser.new_context(**{"viewport": {"width": 1280, "height": 800}, "base_url": server.url} | options)
+        context = browser.new_context(
+            **{"viewport": {"width": 1280, "height": 800}, "base_url": server.url} | options
+        )
         context.set_default_timeout(20_000)
         context.on("weberror", lambda error: faults.append(error.error))
-        context.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
-        context.on("request", lambda sent: urlsplit(sent.url).hostname not in ("127.0.0.1", None) and faults.append(sent.url))
+        context.on(
+            "console", lambda line: "Content Security Policy" in line.text and faults.append(line.text)
+        )
+        context.on(
+            "request",
+            lambda sent: urlsplit(sent.url).hostname not in ("127.0.0.1", None) and faults.append(sent.url),
+        )
         contexts.append(context)
 
         client = server.client if key in ("owner", None) else server.client_for(key)

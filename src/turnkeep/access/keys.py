@@ -12,6 +12,8 @@ from turnkeep.store.accounts import KeyRecord
 from turnkeep.store.database import Database
 from turnkeep.store.transaction import Transaction
 
+INVALID_KEY = "invalid_key", "This key is unknown or has been revoked."
+
 _LONGEST_NAME = 200
 _SHORTEST_PREFIX = 8
 
@@ -35,7 +37,7 @@ class Keys:
         given = digest(key)
         caller = self._unstored.get(given) or await self._database.read(accounts.caller_for, given)
         if caller is None:
-            raise UnauthorizedError("invalid_key", "This key is unknown or has been revoked.")
+            raise UnauthorizedError(*INVALID_KEY)
         return caller
 
     async def is_good(self, key_digest: bytes) -> bool:

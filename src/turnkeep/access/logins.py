@@ -10,7 +10,7 @@ import secrets
 import time
 from typing import NamedTuple
 
-from turnkeep.access.keys import Keys, digest
+from turnkeep.access.keys import INVALID_KEY, digest
 from turnkeep.domain import clock
 from turnkeep.domain.errors import InvalidError, UnauthorizedError
 from turnkeep.domain.identity import Caller
@@ -24,6 +24,7 @@ LOGIN_SECONDS = 90 * 24 * 3600
 CODE_SECONDS = 3600
 
 _CODES_PER_KEY = 20
+_INVALID_CODE = "invalid_code", "This link has been used, or has expired."
 
 
 class Login(NamedTuple):
@@ -32,9 +33,8 @@ class Login(NamedTuple):
 
 
 class Logins:
-    def __init__(self, database: Database, keys: Keys) -> None:
+    def __init__(self, database: Database) -> None:
         self._database = database
-        self._keys = keys
         self._codes: dict[bytes, tuple[bytes, float]] = {}
 
     def new_code(self, key_digest: bytes | None) -> str:
@@ -51,15 +51,17 @@ class Logins:
 
     async def sign_in(self, given: SignIn) -> Login:
         if given.code is None:
-            await self._keys.identify(key := (given.key or "").strip())
-            key_digest = digest(key)
+            key_digest, refusal = digest((given.key or "").strip()), INVALID_KEY
         else:
             key_digest, expires_at = self._codes.pop(digest(given.code), (b"", 0))
-            if expires_at < time.monotonic() or not await self._keys.is_good(key_digest):
-                raise UnauthorizedError("invalid_code", "This link has been used, or has expired.")
+            key_digest, refusal = key_digest if expires_at > time.monotonic() else b"", _INVALID_CODE
+        if await self._database.read(accounts.caller_for, key_digest) is None:
+            raise UnauthorizedError(*refusal)
 
-        login = Login(secrets.token_urlsafe(32), secrets.token_urlsafe(32))
-        expires = clock.now() + LOGIN_SECONDS * 10**6
+        login, expires = (
+            Login(secrets.token_urlsafe(32), secrets.token_urlsafe(32)),
+            clock.now() + LOGIN_SECONDS * 10**6,
+        )
         await self._database.write(
             logins.add, LoginRecord(digest(login.cookie), digest(login.token), key_digest, expires)
         )

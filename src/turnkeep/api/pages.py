@@ -26,7 +26,7 @@ _FRAME_POLICY = (
 )
 _HEADERS = {"X-Content-Type-Options": "nosniff", "Referrer-Policy": "no-referrer"}
 # Python's own table, since on Windows the system's may call a script plain text.
-_TYPES = mimetypes.MimeTypes().types_map[True] | {".mjs": "text/javascript"}
+_TYPES = mimetypes.MimeTypes().types_map[True] | dict.fromkeys((".js", ".mjs"), "text/javascript")
 _NOT_BUILT = (
     "Turnkeep is running, but its web app was not built.\n"
     "Install Node.js 20.19 or later, and then run `make run` or install Turnkeep again.\n"

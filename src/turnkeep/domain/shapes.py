@@ -18,6 +18,8 @@ class Shape(BaseModel):
 
     model_config = ConfigDict(
         frozen=True,
+        # A command or a worker uses few of them, and should not wait for the rest.
+        defer_build=True,
         use_attribute_docstrings=True,
         json_schema_serialization_defaults_required=True,
     )
@@ -26,7 +28,7 @@ class Shape(BaseModel):
 class Input(BaseModel):
     """Something that a caller sends. An unknown field is refused, since ignoring it would hide a mistake."""
 
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True, extra="forbid", defer_build=True)
 
 
 class Page(Shape, Generic[Item]):

@@ -1,6 +1,7 @@
 """Local embedders and rerankers, and their downloads, with tiny models."""
 
 import asyncio
+import os
 
 import psutil
 import pytest
@@ -12,9 +13,9 @@ from turnkeep.models.aides import download, embedder, reranker
 
 async def processes():
     def find():
-        return [
-            each for each in psutil.Process().children() if "turnkeep.models.aides.child" in each.cmdline()
-        ]
+        running = psutil.process_iter(["ppid", "cmdline"], ad_value=())
+        own = [each for each in running if each.info["ppid"] == os.getpid()]
+        return [each for each in own if "turnkeep.models.aides.child" in (each.info["cmdline"] or ())]
 
     return set(await asyncio.to_thread(find))
 

@@ -16,8 +16,11 @@ export function useScrolling(offset: number, onNearStart: () => void) {
   }, []);
 
   const reveal = useCallback((id: string) => {
-    seen.current.follows = false;
-    requestAnimationFrame(() => document.getElementById(id)?.scrollIntoView());
+    requestAnimationFrame(() => {
+      const element = document.getElementById(id);
+      if (element) seen.current.follows = false;
+      element?.scrollIntoView();
+    });
   }, []);
 
   useLayoutEffect(() => {

@@ -13,7 +13,7 @@ export const Citations = createContext<(number: number) => ReactNode>(() => null
 // A longer text could take the parser seconds.
 const LONGEST = 200_000;
 const SAFE_LINK = /^(https?:\/\/|mailto:)/i;
-const MARK = /\[([1-9]\d{0,2})\]/;
+const MARK = /(\[[1-9]\d{0,2}(?:, ?[1-9]\d{0,2})*\])/;
 
 export function Markdown({ text }: { text: string }) {
   const plain = <p className={styles.plain}>{text}</p>;
@@ -115,14 +115,19 @@ function element(token: MarkedToken): ReactNode {
 }
 
 function Words({ text }: { text: string }) {
-  const citation = use(Citations);
   return text
     .split(MARK)
-    .map((piece, index) => (
-      <Fragment key={index}>
-        {index % 2 ? (citation(Number(piece)) ?? `[${piece}]`) : unescaped(piece)}
-      </Fragment>
-    ));
+    .map((piece, index) => (index % 2 ? <Mark key={index} text={piece} /> : unescaped(piece)));
+}
+
+/** It may name several sources, as [1, 2]. */
+function Mark({ text }: { text: string }) {
+  const citation = use(Citations);
+  const marks = text
+    .slice(1, -1)
+    .split(",")
+    .map((number) => citation(Number(number)));
+  return marks.every(Boolean) ? marks.map((mark, index) => <Fragment key={index}>{mark}</Fragment>) : text;
 }
 
 function Link({ address, children }: { address: string; children: ReactNode }) {

@@ -79,7 +79,7 @@ logins = Table(
     metadata,
     Column("digest", LargeBinary, primary_key=True),
     Column("token_digest", LargeBinary, nullable=False),
-    Column("key_digest", LargeBinary, nullable=False),
+    Column("key_digest", LargeBinary, ForeignKey("keys.digest", ondelete="CASCADE"), nullable=False),
     Column("expires_at", BigInteger, nullable=False),
     sqlite_with_rowid=False,
 )

@@ -75,15 +75,6 @@ def upgrade() -> None:
         postgresql_where=sa.text("chunk_count > 0 AND space IS NULL"),
     )
     op.create_table(
-        "logins",
-        sa.Column("digest", sa.LargeBinary(), nullable=False),
-        sa.Column("token_digest", sa.LargeBinary(), nullable=False),
-        sa.Column("key_digest", sa.LargeBinary(), nullable=False),
-        sa.Column("expires_at", sa.BigInteger(), nullable=False),
-        sa.PrimaryKeyConstraint("digest", name=op.f("logins_pk")),
-        sqlite_with_rowid=False,
-    )
-    op.create_table(
         "tenants",
         sa.Column("pk", Pk, nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
@@ -532,6 +523,18 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("id", name=op.f("knowledge_folders_pk")),
         sa.UniqueConstraint("base_pk", "path", name=op.f("knowledge_folders_base_pk_path_unique")),
+    )
+    op.create_table(
+        "logins",
+        sa.Column("digest", sa.LargeBinary(), nullable=False),
+        sa.Column("token_digest", sa.LargeBinary(), nullable=False),
+        sa.Column("key_digest", sa.LargeBinary(), nullable=False),
+        sa.Column("expires_at", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["key_digest"], ["keys.digest"], name=op.f("logins_key_digest_fk"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("digest", name=op.f("logins_pk")),
+        sqlite_with_rowid=False,
     )
     op.create_table(
         "receipts",

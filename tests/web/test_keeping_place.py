@@ -1,0 +1,160 @@
+"""A reload, a second tab, a dropped network and a dead server all end in the same view."""
+
+import re
+
+from playwright.sync_api import expect
+
+from tests.support.browser import button, composer, converse, say, session_of, turns
+from tests.support.provider import Hold, Pause, Reason
+
+
+def view(page):
+    expect(turns(page).last).to_have_attribute("data-status", "completed")
+    return turns(page).all_inner_texts()
+
+
+def test_the_answer_carries_on_when_the_server_is_killed(process, visit, provider):
+    page = visit(process.start())
+    provider.script(Reason("Hm."), "A lost beginning", Hold())
+    provider.script("The whole ", hold := Hold(), "answer.")
+    say(page, "Tell me")
+    expect(turns(page)).to_contain_text("A lost beginning")
+    second = page.context.new_page()
+    second.goto(page.url)
+    expect(turns(second)).to_contain_text("A lost beginning")
+
+    process.kill()
+    expect(page.get_by_text("Reconnecting")).to_be_visible()
+    say(page, "Typed while it was down")
+    expect(page.get_by_text("Not sent yet")).to_be_visible()
+    process.start()
+
+    for each in (page, second):
+        expect(turns(each)).to_contain_text("The whole")
+        expect(turns(each)).not_to_contain_text("lost beginning")
+        expect(button(each, "Send in now")).to_be_visible()
+    hold.release()
+    for each in (page, second):
+        expect(turns(each)).to_contain_text(
+            [re.compile("The whole answer.*Carried on after a crash"), "You said: Typed"]
+        )
+        expect(each.get_by_text("Reconnecting")).to_have_count(0)
+
+    before = view(page)
+    page.reload()
+    assert view(page) == view(second) == before
+
+
+def test_a_network_that_drops_again_and_again_loses_and_repeats_no_word(server, visit, provider):
+    page, sockets = visit(server), []
+    page.route_web_socket(
+        re.compile("/socket"), lambda socket: sockets.append((socket, socket.connect_to_server()))
+    )
+    page.reload()
+    words, holds = [f"w{number}😀 " for number in range(60)], [Hold() for _ in range(3)]
+    provider.script(
+        *(
+            step
+            for number, word in enumerate(words)
+            for step in (word, holds[number // 20] if number % 20 == 9 else Pause(0.01))
+        )
+    )
+    say(page, "Count")
+
+    for number, hold in enumerate(holds):
+        expect(turns(page)).to_contain_text(f"w{20 * number + 9}")
+        hold.release()
+        for end in sockets[-1]:
+            end.close()
+    expect(turns(page).get_by_role("paragraph").nth(1)).to_have_text("".join(words))
+
+
+def test_a_draft_is_kept_and_a_send_whose_answer_was_lost_does_not_double(server, page, provider):
+    converse(page, "First")
+    composer(page).fill("Half a thought")
+    page.get_by_role("link", name="New chat").click()
+    expect(composer(page)).to_have_value("")
+    page.go_back()
+    page.reload()
+    expect(composer(page)).to_have_value("Half a thought")
+
+    def lose_the_answer(route):
+        route.fetch()
+        route.abort()
+
+    page.route("**/turns", lose_the_answer)
+    composer(page).press("Enter")
+    expect(turns(page)).to_have_count(2)
+    page.unroute_all(behavior="wait")
+    page.reload()
+    page.wait_for_function("() => !localStorage.getItem('turnkeep.own.outbox')")
+    assert [turn.prompt for turn in server.client.list_turns(session_of(page)).items] == [
+        "First",
+        "Half a thought",
+    ]
+
+
+def test_a_refused_message_comes_back_into_the_field(server, visit):
+    page = visit(server.restart(hooks=[{"on": "prompt", "pattern": "forbidden", "reject": "Not that word."}]))
+    composer(page).fill("A forbidden thing")
+    composer(page).press("Enter")
+
+    expect(page.get_by_role("alert")).to_contain_text("Not that word.")
+    expect(composer(page)).to_have_value("A forbidden thing")
+
+
+def test_ten_tabs_stream_at_once(server, page, provider):
+    hold = Hold()
+    provider.respond = lambda _: ["Begun. ", hold, "Finished."]
+    tabs = [page, *(page.context.new_page() for _ in range(9))]
+    for tab in tabs:
+        session = server.client.create_session(title="A test").id
+        server.client.send(session, "Go")
+        tab.goto(f"/chat/{session}")
+        expect(turns(tab)).to_contain_text("Begun.")
+
+    say(page, "One more")
+    expect(button(page, "Send in now")).to_be_visible()
+    hold.release()
+    for tab in tabs:
+        expect(turns(tab).first).to_contain_text("Finished.")
+
+
+def test_a_long_session_opens_at_its_end_and_keeps_the_readers_place(server, visit, provider):
+    time = "2026-01-01T00:00:00Z"
+    history = [
+        {
+            "ordinal": n,
+            "parent": n - 1 or None,
+            "status": "completed",
+            "prompt": f"Question {n}.",
+            "created_at": time,
+        }
+        for n in range(1, 2001)
+    ]
+    archive = {"format": "turnkeep-session", "version": 1, "current": {"head": 2000}, "turns": history}
+    session = server.http.post(
+        "/sessions/import", json=archive | {"session": {"created_at": time, "updated_at": time}}
+    ).json()
+    page = visit(server, f"/chat/{session['id']}")
+    expect(turns(page).last).to_be_in_viewport()
+    expect(turns(page)).to_have_count(20)
+
+    provider.respond = lambda body: (
+        ["Line\n\n" * 30, hold, "More\n\n" * 30] if "tools" in body else ["A summary."]
+    )
+    hold = Hold()
+    say(page, "Go on")
+    expect(page.get_by_text("Line").last).to_be_in_viewport()
+
+    page.get_by_role("region", name="Conversation").evaluate("element => element.scrollTo(0, 0)")
+    expect(turns(page)).to_have_count(41)
+    anchor = page.get_by_text("Question 1981.")
+    expect(anchor).to_be_in_viewport()
+    place = anchor.bounding_box()
+    hold.release()
+    expect(turns(page).last).to_have_attribute("data-status", "completed")
+    assert anchor.bounding_box() == place
+
+    button(page, "Go to the end").click()
+    expect(page.get_by_text("More", exact=True).last).to_be_in_viewport()

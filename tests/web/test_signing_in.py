@@ -1,0 +1,73 @@
+"""Getting in and out, and a first visit."""
+
+import re
+
+from aiohttp import web
+from playwright.sync_api import expect
+
+from tests.support.browser import button, check_accessible, composer
+from tests.support.loopback import Loopback
+from tests.support.servers import eventually
+
+
+def test_the_printed_link_signs_the_owner_in_once_and_others_use_a_key(process, visit):
+    process.start()
+    link = eventually(lambda: re.search(r"http://\S+#code=\S+", process.log))[0]
+    owner = visit(process, link, key=None)
+    expect(owner.get_by_role("navigation")).to_contain_text("owner")
+    assert "code" not in owner.url
+    assert owner.evaluate("document.cookie") == ""
+
+    page = visit(process, link, key=None)
+    expect(page.get_by_role("alert")).to_have_text("This link has been used, or has expired.")
+    check_accessible(page)
+    page.get_by_label("Your key").fill("tk_wrong")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("unknown or has been revoked")
+
+    key = process.new_key("member")
+    page.get_by_label("Your key").fill(f" {key} ")
+    page.keyboard.press("Enter")
+    composer(page).fill("A private draft")
+    assert key not in page.evaluate("JSON.stringify(localStorage)") + str(page.context.cookies())
+
+    button(page, "Theme and account").click()
+    page.get_by_role("menuitem", name="Sign out").click()
+    expect(page.get_by_label("Your key")).to_be_visible()
+    assert "private" not in page.evaluate("JSON.stringify(localStorage)")
+
+
+class OtherSite(Loopback):
+    async def handle(self, request):
+        return web.Response(text="<h1>Another page on this host</h1>", content_type="text/html")
+
+
+def test_a_page_on_another_port_can_do_nothing_with_the_cookie(server, page):
+    with OtherSite() as other:
+        page.goto(other.origin)
+        with page.expect_response("**/sessions") as answer:
+            page.evaluate(
+                "url => { const form = document.body.appendChild(document.createElement('form'));"
+                " form.method = 'post'; form.action = url; form.submit() }",
+                f"{server.url}/api/v1/sessions",
+            )
+    assert (answer.value.status, server.client.list_sessions().total) == (401, 0)
+
+
+def test_a_first_visit_shows_the_download_and_what_to_try(server, visit):
+    page = visit(server)
+    status = {
+        "model": "local:tiny",
+        "state": "downloading",
+        "done_bytes": 176 * 10**6,
+        "total_bytes": 705 * 10**6,
+    }
+    page.route("**/models/status", lambda route: route.fulfill(json=status | {"is_tiny_default": True}))
+    page.reload()
+
+    expect(page.get_by_text("176 MB of 705 MB")).to_be_visible()
+    expect(page.get_by_role("link", name="Add a stronger one")).to_be_visible()
+    page.get_by_role("button", name="Pull the plug").click()
+    expect(composer(page)).to_have_value(re.compile("story"))
+    status["state"] = "ready"
+    expect(page.get_by_role("progressbar")).to_have_count(0)
