@@ -128,7 +128,7 @@ def test_files_are_dropped_and_pasted_with_progress(server, page, provider):
             const files = new DataTransfer();
             files.items.add(new File([new Uint8Array(data)], name));
             const Kind = type === "drop" ? DragEvent : ClipboardEvent;
-            const event = new Kind(type, { bubbles: true, cancelable: true, dataTransfer: files, clipboardData: files });
+            const event = new Kind(type, { bubbles: true, dataTransfer: files, clipboardData: files });
             document.querySelector("textarea").dispatchEvent(event);
         }"""
         page.evaluate(script, [event, name, list(data)])

@@ -18,8 +18,6 @@ class Shape(BaseModel):
 
     model_config = ConfigDict(
         frozen=True,
-        # A command or a worker uses few of them, and should not wait for the rest.
-        defer_build=True,
         use_attribute_docstrings=True,
         json_schema_serialization_defaults_required=True,
     )
@@ -28,7 +26,7 @@ class Shape(BaseModel):
 class Input(BaseModel):
     """Something that a caller sends. An unknown field is refused, since ignoring it would hide a mistake."""
 
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True, extra="forbid", defer_build=True)
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True, extra="forbid")
 
 
 class Page(Shape, Generic[Item]):
