@@ -193,3 +193,12 @@ def test_a_title_counts_for_phrases_for_the_reranker_and_between_equal_texts(
     assert [(hit.title, hit.score) for hit in client.search_knowledge("Bora", match_count=1).items] == [
         ("Bora", 1)
     ]
+
+
+def test_null_stands_for_a_field_that_is_left_out(server, client, base, session):
+    added = server.http.post(f"/knowledge-bases/{base}/documents", json={"title": None, "text": "Pumps."})
+    settled(client, client.get_document(added.json()["id"]))
+
+    request = {"query": "pump", "knowledge_base_ids": None, "match_count": None}
+    assert server.http.post("/knowledge-search", json=request).json()["total"] == 1
+    assert server.http.patch(f"/sessions/{session}/scope", json={"add_documents": None}).status_code == 200

@@ -10,7 +10,7 @@ from pydantic_core import PydanticCustomError
 
 from turnkeep.domain.attachments import NamedFile
 from turnkeep.domain.formats import Medium
-from turnkeep.domain.shapes import Cleaned, Input, Shape, Tag, Tags
+from turnkeep.domain.shapes import Cleaned, Input, LenientInput, Shape, Tag, Tags
 from turnkeep.domain.turns import Failure
 
 DEFAULT_EMBEDDER = "local:Xenova/all-MiniLM-L6-v2"
@@ -44,9 +44,11 @@ class KnowledgeSettings(Input):
     embedder_url: HttpUrl | None = Field(default=None, repr=False)
     embedder_key: SecretStr | None = None
     reranker: str | None = None
+    """A model that puts the best passages of a search in a better order."""
     reranker_url: HttpUrl | None = Field(default=None, repr=False)
     reranker_key: SecretStr | None = None
     transcriber: str | None = None
+    """A model that turns audio into text."""
     transcriber_url: HttpUrl | None = Field(default=None, repr=False)
     transcriber_key: SecretStr | None = None
     captioner: str | None = None
@@ -86,7 +88,7 @@ class KnowledgeBase(Shape):
     created_at: datetime
 
 
-class NewBase(Input):
+class NewBase(LenientInput):
     name: BaseName
     description: Description = ""
     sharing: Sharing = "private"
@@ -139,7 +141,7 @@ class Document(Shape):
     created_at: datetime
 
 
-class Placement(Input):
+class Placement(LenientInput):
     """Where a new document goes."""
 
     folder: FolderPath = ""

@@ -7,7 +7,7 @@ from pydantic import Field, StringConstraints, model_validator
 from pydantic_core import PydanticCustomError
 
 from turnkeep.domain.citations import Passage
-from turnkeep.domain.shapes import MAX_PAGE_SIZE, Cleaned, Ids, Input, Page, Shape, Tags
+from turnkeep.domain.shapes import MAX_PAGE_SIZE, Cleaned, Ids, LenientInput, Page, Shape, Tags
 
 MAX_QUERY_CHARACTERS = 4000
 MAX_SCOPE = 1000
@@ -18,7 +18,7 @@ QueryText = Annotated[
 ]
 
 
-class Selection(Input):
+class Selection(LenientInput):
     """The documents that pass every filter which is given. Documents and folders together are one filter."""
 
     knowledge_base_ids: Ids = Field(default=[])
@@ -28,7 +28,7 @@ class Selection(Input):
     """Any one of them is enough."""
 
 
-class Query(Input):
+class Query(LenientInput):
     query: QueryText
     """Words in double quotes must stand in a passage just so."""
     match_count: Annotated[int, Field(ge=1, le=MAX_PAGE_SIZE)] = 10
@@ -73,7 +73,7 @@ class Scope(Shape):
     folder_ids: list[UUID] = Field(default_factory=list)
 
 
-class ScopeChanges(Input):
+class ScopeChanges(LenientInput):
     add_documents: Ids = Field(default=[])
     remove_documents: Ids = Field(default=[])
     add_folders: Ids = Field(default=[])

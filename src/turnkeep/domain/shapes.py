@@ -4,7 +4,15 @@ from collections.abc import Sequence
 from typing import Annotated, Generic, Self, TypeVar
 from uuid import UUID
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    model_validator,
+)
 
 from turnkeep.domain.text import storable_json
 
@@ -27,6 +35,19 @@ class Input(BaseModel):
     """Something that a caller sends. An unknown field is refused, since ignoring it would hide a mistake."""
 
     model_config = ConfigDict(frozen=True, use_attribute_docstrings=True, extra="forbid")
+
+
+class LenientInput(Input):
+    """For a body in which null has no meaning of its own. Many clients write it for a field that they leave out."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, given: object) -> object:
+        return (
+            {name: value for name, value in given.items() if value is not None}
+            if isinstance(given, dict)
+            else given
+        )
 
 
 class Page(Shape, Generic[Item]):
