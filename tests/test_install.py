@@ -1,4 +1,4 @@
-"""Installed into an empty environment, away from the checkout, Turnkeep answers."""
+"""Installed into an empty environment, away from the checkout, Turnkeep answers and has its web app."""
 
 import os
 import shutil
@@ -53,3 +53,4 @@ def test_an_installed_copy_answers(tmp_path, provider, source):
         text=True,
     )
     assert result.stdout == "You said: Hi\n", result.stderr
+    assert list(environment.glob("lib/*/site-packages/turnkeep/page/assets/index-*.js.gz"))

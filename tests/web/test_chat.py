@@ -185,6 +185,7 @@ def test_the_sidebar_searches_pins_renames_and_deletes_several(server, visit):
     sidebar.get_by_role("link", name="heliotrope blooms").click()
     expect(turns(page).filter(has_text="heliotrope")).to_be_in_viewport()
     page.get_by_role("searchbox").fill("")
+    expect(chats).to_have_count(3)
 
     choose("Alpha", "Select several")
     sidebar.get_by_label("Delta").check()
