@@ -6,6 +6,7 @@ import psutil
 import pytest
 
 from tests.support import documents
+from tests.support.anthropic import Anthropic
 from tests.support.hub import Hub
 from tests.support.provider import Call, Cut, Hold, Refuse, Whole
 from tests.support.reading import call_once, converse, refusal, types, until, whole_log
@@ -87,6 +88,16 @@ def test_a_trial_lists_models_makes_one_call_and_names_a_fault(client, other, co
     assert "no model API" in client.test_provider(**other.setting).error
     assert client.test_provider(**other.setting, model="unlisted").ok
     assert config.read_text() == before
+
+
+def test_a_provider_behind_its_makers_sdk_is_tried_and_used(client, session, edit):
+    with Anthropic() as service:
+        setting = {"kind": "anthropic", "base_url": service.origin, "key": service.key}
+        trial = client.test_provider(**setting, model="scripted")
+        assert (trial.error, trial.models) == (None, ["scripted"])
+
+        edit(providers={"claude": setting})
+        assert client.ask(session, "Hi", model="claude:scripted").wait().status == "completed"
 
 
 @pytest.mark.usefixtures("safe")

@@ -8,9 +8,9 @@ import { confirm, Dialog } from "../ui/Dialog";
 import { Checkbox, Field, TextArea } from "../ui/Field";
 import { ago } from "../ui/format";
 import { Row, Rows } from "../ui/Page";
-import { Empty, Loaded, Notice } from "../ui/States";
+import { Loaded, Notice } from "../ui/States";
 import { Secret, Text, VERBATIM } from "./controls";
-import { Problem, Section, SHOWS_ERROR } from "./layout";
+import { Problem, Section, SHOWS_ERROR, Vacant } from "./layout";
 
 export function Secrets() {
   const secrets = useQuery({
@@ -56,9 +56,9 @@ export function Secrets() {
               ))}
             </Rows>
           ) : (
-            <Empty icon={KeyRound} title="No secrets yet">
+            <Vacant icon={KeyRound} title="No secrets yet">
               When a tool needs one, the agent asks you for it. You can also add one ahead of time.
-            </Empty>
+            </Vacant>
           )
         }
       </Loaded>

@@ -31,31 +31,19 @@ export default function Settings() {
   const [location] = useLocation();
   const user = useQuery(me);
   const open = PAGES.filter((each) => !each.forOperators || user.data?.role === "operator");
-  const current = useRef<HTMLAnchorElement>(null);
+  const top = useRef<HTMLDivElement>(null);
 
-  // This brings a new page's top into view, and on a phone also its tab.
-  useEffect(() => {
-    current.current?.closest("nav")?.parentElement?.scrollIntoView();
-    current.current?.scrollIntoView({ block: "nearest", inline: "center" });
-  }, [location]);
+  useEffect(() => void top.current?.scrollIntoView(), [location]);
 
   return (
     <Page title="Settings" wide>
-      <div className={styles.layout}>
+      <div ref={top} className={styles.layout}>
         <nav aria-label="Settings" className={styles.nav}>
-          {open.map(({ path, label, icon: Icon }) => {
-            const isCurrent = location.startsWith(path);
-            return (
-              <Link
-                key={path}
-                href={path}
-                ref={isCurrent ? current : null}
-                aria-current={isCurrent ? "page" : undefined}
-              >
-                <Icon /> {label}
-              </Link>
-            );
-          })}
+          {open.map(({ path, label, icon: Icon }) => (
+            <Link key={path} href={path} aria-current={location.startsWith(path) ? "page" : undefined}>
+              <Icon /> {label}
+            </Link>
+          ))}
         </nav>
         <div className={styles.sections}>
           <Loaded query={user}>

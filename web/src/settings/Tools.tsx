@@ -6,8 +6,8 @@ import { api, every } from "../api/client";
 import type { Schemas } from "../api/types";
 import { SearchInput } from "../ui/Field";
 import { Row, Rows } from "../ui/Page";
-import { Badge, Empty, Loaded } from "../ui/States";
-import { Prose, Section } from "./layout";
+import { Badge, Loaded } from "../ui/States";
+import { Prose, Section, Vacant } from "./layout";
 import styles from "./parts.module.css";
 
 type Tool = Schemas["ToolInfo"];
@@ -39,7 +39,7 @@ export function Tools() {
           all.some(matches) ? (
             <ToolRows tools={all.filter(matches)} />
           ) : (
-            <Empty icon={SearchX} title="No tool matches" />
+            <Vacant icon={SearchX} title="No tool matches" />
           )
         }
       </Loaded>

@@ -5,7 +5,8 @@ import { useId, useState, type ComponentProps, type ReactNode } from "react";
 import { me, models } from "../api/queries";
 import type { Schemas } from "../api/types";
 import { Checkbox, Input, Select, TextArea } from "../ui/Field";
-import styles from "./parts.module.css";
+import styles from "./controls.module.css";
+import parts from "./parts.module.css";
 
 type Control<Tag extends "input" | "select" | "textarea", Value> = Omit<
   ComponentProps<Tag>,
@@ -53,6 +54,7 @@ export function Lines({ value, onValue, ...rest }: Control<"textarea", string[]>
       .filter(Boolean);
   return (
     <TextArea
+      className={styles.lines}
       {...VERBATIM}
       value={isSame(items(typed), value) ? typed : value.join("\n")}
       onChange={({ target }) => {
@@ -169,7 +171,7 @@ export function ModelPicker({ value, onValue, none, withoutProfiles, ...rest }: 
   const order = (name: string) => offered.findIndex((each) => each.id === name);
 
   return (
-    <div className={styles.stack}>
+    <div className={parts.stack}>
       <Select
         value={isTyping ? TYPED : (value ?? "")}
         onChange={({ target }) => {

@@ -1,8 +1,8 @@
 /** How a page of settings is laid out. */
 
-import { useId, useEffect, useRef, type ReactNode } from "react";
+import { useEffect, useId, useRef, type ComponentProps, type ReactNode } from "react";
 import { Button } from "../ui/Button";
-import { Notice } from "../ui/States";
+import { Empty, Notice } from "../ui/States";
 import styles from "./parts.module.css";
 
 interface SectionProps {
@@ -17,11 +17,9 @@ export function Section({ title, about, action, children }: SectionProps) {
   return (
     <section aria-labelledby={id} className={styles.section}>
       <div className={styles.heading}>
-        <div>
-          <h2 id={id}>{title}</h2>
-          {about && <p className="muted">{about}</p>}
-        </div>
+        <h2 id={id}>{title}</h2>
         {action}
+        {about && <p className="muted">{about}</p>}
       </div>
       {children}
     </section>
@@ -59,6 +57,15 @@ export function Setting({ label, hint, marks, children }: SettingProps) {
 
 export function SettingList({ children }: { children: ReactNode }) {
   return <div className={styles.settings}>{children}</div>;
+}
+
+/** Holds the place of a list that is empty. */
+export function Vacant(props: ComponentProps<typeof Empty>) {
+  return (
+    <div className={styles.vacant}>
+      <Empty {...props} />
+    </div>
+  );
 }
 
 export function More({ label, children }: { label: string; children: ReactNode }) {
@@ -107,18 +114,21 @@ export function Form({ unsaved, action = "Save", saving, onSave, onDiscard, chil
   );
 }
 
-/** Why a form was refused. It scrolls into view, since a dialog may be longer than the screen. */
-export function Problem({ error }: { error: { message: string } | null }) {
+/** How something went. It scrolls into view, since a dialog may be longer than the screen. */
+export function Outcome({ tone, text }: { tone: "good" | "danger"; text: string }) {
   const element = useRef<HTMLDivElement>(null);
-  useEffect(() => void element.current?.scrollIntoView({ block: "nearest" }), [error?.message]);
-  if (!error) return null;
+  useEffect(() => void element.current?.scrollIntoView({ block: "nearest" }), [text]);
   return (
-    <div ref={element}>
-      <Notice tone="danger">
-        <Prose text={error.message} />
+    <div ref={element} role={tone === "good" ? "status" : undefined} className={styles.outcome}>
+      <Notice tone={tone}>
+        <Prose text={text} />
       </Notice>
     </div>
   );
+}
+
+export function Problem({ error }: { error: { message: string } | null }) {
+  return error && <Outcome tone="danger" text={error.message} />;
 }
 
 /** The server writes names between backticks. */

@@ -18,9 +18,9 @@ export interface Part {
 }
 
 const GRANTS = [
-  ["hosts", "Hosts", "That its programs may reach, such as *.example.com."],
-  ["mounts", "Folders", "Of the server, which its programs see read-only."],
-  ["secrets", "Secrets", "The names of yours that become environment variables."],
+  ["hosts", "Hosts", "Its programs may reach these, such as *.example.com."],
+  ["mounts", "Folders", "Its programs see these folders of the server, read-only."],
+  ["secrets", "Secrets", "These secrets of yours become environment variables."],
   ["reveal", "Private files", "Patterns of a project’s private files that it may see."],
 ] as const;
 

@@ -10,9 +10,9 @@ import { confirm, Dialog } from "../../ui/Dialog";
 import { counted } from "../../ui/format";
 import { Menu } from "../../ui/Menu";
 import { Row, Rows } from "../../ui/Page";
-import { Badge, Empty, Loaded, Notice, Spinner } from "../../ui/States";
+import { Badge, Loaded, Notice, Spinner } from "../../ui/States";
 import { useIsOperator } from "../controls";
-import { Problem, Section } from "../layout";
+import { Problem, Section, Vacant } from "../layout";
 import styles from "../parts.module.css";
 import { ToolRows } from "../Tools";
 import { McpDialog } from "./McpDialog";
@@ -87,11 +87,11 @@ export function McpServers() {
           all.length ? (
             <Rows label="MCP servers">{all.map(row)}</Rows>
           ) : (
-            <Empty icon={Plug} title="No MCP servers yet">
+            <Vacant icon={Plug} title="No MCP servers yet">
               {isOperator
                 ? "Add one by its address, or by the command that starts it."
                 : "An operator can add them."}
-            </Empty>
+            </Vacant>
           )
         }
       </Loaded>
@@ -135,7 +135,7 @@ function Test({ name, onClose }: { name: string; onClose: () => void }) {
       </div>
       {data &&
         !error &&
-        (data.length ? <ToolRows tools={data} /> : <Empty icon={Wrench} title="It offers no tools" />)}
+        (data.length ? <ToolRows tools={data} /> : <Vacant icon={Wrench} title="It offers no tools" />)}
     </Dialog>
   );
 }

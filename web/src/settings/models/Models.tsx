@@ -4,10 +4,10 @@ import { useState } from "react";
 import { Button, IconButton } from "../../ui/Button";
 import { confirm } from "../../ui/Dialog";
 import { Row, Rows } from "../../ui/Page";
-import { Badge, Empty, Loaded } from "../../ui/States";
+import { Badge, Loaded } from "../../ui/States";
 import { complain, tell } from "../../ui/toasts";
 import { config as configQuery, useSave, type Config, type Table } from "../config";
-import { Section } from "../layout";
+import { Section, Vacant } from "../layout";
 import { EditedByHand, Marks } from "../marks";
 import styles from "../parts.module.css";
 import { DefaultModel } from "./DefaultModel";
@@ -47,7 +47,7 @@ function Providers({ config }: { config: Config }) {
   return (
     <Section
       title="Providers"
-      about="Where models come from. Those in the server’s environment, such as OPENAI_API_KEY, work without being listed."
+      about="Where models come from. One whose key is in the server’s environment works without being added."
       action={
         <Button icon={Plus} onClick={() => setEditing({})}>
           Add provider
@@ -75,9 +75,9 @@ function Providers({ config }: { config: Config }) {
           ))}
         </Rows>
       ) : (
-        <Empty icon={Cloud} title="No providers yet">
+        <Vacant icon={Cloud} title="No providers yet">
           Add Ollama on this computer, a service such as OpenAI or Anthropic, or a server of your own.
-        </Empty>
+        </Vacant>
       )}
       {editing && (
         <ProviderDialog config={config} stored={editing.name} onClose={() => setEditing(undefined)} />
@@ -125,9 +125,9 @@ function Profiles({ config }: { config: Config }) {
           ))}
         </Rows>
       ) : (
-        <Empty icon={Route} title="No profiles yet">
+        <Vacant icon={Route} title="No profiles yet">
           With a fallback, answers keep coming while a provider is down.
-        </Empty>
+        </Vacant>
       )}
       {editing && (
         <ProfileDialog config={config} stored={editing.name} onClose={() => setEditing(undefined)} />

@@ -7,10 +7,9 @@ import { Button } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
 import { Checkbox, Field, Select } from "../../ui/Field";
 import { counted } from "../../ui/format";
-import { Notice } from "../../ui/States";
 import { useSave, type Config, type Provider } from "../config";
 import { Secret, Text, VERBATIM } from "../controls";
-import { Problem, SHOWS_ERROR } from "../layout";
+import { Outcome, Problem, SHOWS_ERROR } from "../layout";
 import styles from "../parts.module.css";
 import { useModelStatus } from "./DefaultModel";
 import { NameField } from "./NameField";
@@ -129,7 +128,7 @@ export function ProviderDialog({
         </Field>
         {!stored && (
           <NameField
-            hint={`Its models are ${name || "name"}:…`}
+            hint={`As in ${name || "name"}:some-model`}
             taken={Object.keys(providers)}
             value={name}
             onValue={setName}
@@ -172,7 +171,7 @@ export function ProviderDialog({
       {config.settings.models?.editable && (
         <Checkbox
           label="Let everyone use its models"
-          hint="They can anyway while the default model is one of them."
+          hint="Otherwise only operators can, unless it provides the default model."
           checked={isOpen}
           onChange={({ target }) => setOpen(target.checked)}
         />
@@ -204,13 +203,12 @@ export function ProviderDialog({
         />
       )}
       {test.data?.ok && (
-        <div role="status">
-          <Notice tone="good">
-            {model
-              ? `${model} answered.`
-              : `Connected. It lists ${counted(test.data.models.length, "model")}.`}
-          </Notice>
-        </div>
+        <Outcome
+          tone="good"
+          text={
+            model ? `${model} answered.` : `Connected. It lists ${counted(test.data.models.length, "model")}.`
+          }
+        />
       )}
       <Problem error={save.error ?? test.error ?? (test.data?.error ? { message: test.data.error } : null)} />
     </Dialog>

@@ -116,7 +116,7 @@ function Editor({ config, sections }: { config: Config; sections: [string, Entry
             }
             action={
               entries.every(({ name }) => needsRestart(name)) ? (
-                <Badge>Needs a restart</Badge>
+                <Badge>Applies after a restart</Badge>
               ) : (
                 <Badge tone="good">Applies at once</Badge>
               )

@@ -48,7 +48,7 @@ const LABELS: Record<string, string> = {
   "web.fetch": "Read web pages",
   "web.searxng_url": "SearXNG address",
   "web.timeout": "Web timeout",
-  "knowledge.folders": "Folders to watch",
+  "knowledge.folders": "Folders that may be watched",
   "knowledge.min_evidence": "Least evidence",
 };
 

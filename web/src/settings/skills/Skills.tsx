@@ -8,9 +8,9 @@ import { Button } from "../../ui/Button";
 import { DropZone } from "../../ui/DropZone";
 import { ago } from "../../ui/format";
 import { Row, Rows } from "../../ui/Page";
-import { Empty, Loaded } from "../../ui/States";
+import { Loaded } from "../../ui/States";
 import { Switch } from "../../ui/Switch";
-import { Problem, Section, SHOWS_ERROR } from "../layout";
+import { Problem, Section, SHOWS_ERROR, Vacant } from "../layout";
 import styles from "../parts.module.css";
 import { Details } from "./Details";
 import { Install, preview } from "./Install";
@@ -53,10 +53,10 @@ export function Skills() {
                 ))}
               </Rows>
             ) : (
-              <Empty icon={ScrollText} title="No skills yet">
+              <Vacant icon={ScrollText} title="No skills yet">
                 Upload or drop a zip of a folder with a SKILL.md. You see what it holds before it is
                 installed.
-              </Empty>
+              </Vacant>
             )
           }
         </Loaded>
