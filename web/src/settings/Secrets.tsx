@@ -10,7 +10,7 @@ import { ago } from "../ui/format";
 import { Row, Rows } from "../ui/Page";
 import { Loaded, Notice } from "../ui/States";
 import { Secret, Text, VERBATIM } from "./controls";
-import { Problem, Section, SHOWS_ERROR, Vacant } from "./layout";
+import { Problem, Section, SHOWS_ERROR, Submit, Vacant } from "./layout";
 
 export function Secrets() {
   const secrets = useQuery({
@@ -83,14 +83,7 @@ function SecretDialog({ stored, taken, onClose }: { stored?: string; taken: stri
     onSuccess: () => refresh("secrets").then(onClose),
   });
 
-  const actions = (
-    <>
-      <Button onClick={onClose}>Cancel</Button>
-      <Button type="submit" kind="primary" busy={save.isPending}>
-        Save
-      </Button>
-    </>
-  );
+  const actions = <Submit busy={save.isPending} onCancel={onClose} />;
   return (
     <Dialog
       title={stored ? `Replace ${stored}` : "Add a secret"}

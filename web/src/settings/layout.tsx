@@ -114,6 +114,26 @@ export function Form({ unsaved, action = "Save", saving, onSave, onDiscard, chil
   );
 }
 
+/** The buttons at the end of a dialog that is a form. */
+export function Submit({
+  label = "Save",
+  busy,
+  onCancel,
+}: {
+  label?: string;
+  busy?: boolean;
+  onCancel: () => void;
+}) {
+  return (
+    <>
+      <Button onClick={onCancel}>Cancel</Button>
+      <Button type="submit" kind="primary" busy={busy}>
+        {label}
+      </Button>
+    </>
+  );
+}
+
 /** How something went. It scrolls into view, since a dialog may be longer than the screen. */
 export function Outcome({ tone, text }: { tone: "good" | "danger"; text: string }) {
   const element = useRef<HTMLDivElement>(null);

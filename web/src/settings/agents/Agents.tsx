@@ -10,7 +10,7 @@ import { Field, Select } from "../../ui/Field";
 import { Row, Rows } from "../../ui/Page";
 import { Badge, Loaded } from "../../ui/States";
 import { Text, VERBATIM } from "../controls";
-import { Problem, Section, SHOWS_ERROR } from "../layout";
+import { Problem, Section, SHOWS_ERROR, Submit } from "../layout";
 import styles from "../parts.module.css";
 
 export const isBuiltIn = (id: string) => id === "assistant" || id === "quick";
@@ -71,14 +71,7 @@ function NewAgent({ onClose }: { onClose: () => void }) {
     onSuccess: (agent) => refresh("agents").then(() => navigate(`/agents/${agent.id}`)),
   });
 
-  const actions = (
-    <>
-      <Button onClick={onClose}>Cancel</Button>
-      <Button type="submit" kind="primary" busy={create.isPending}>
-        Create
-      </Button>
-    </>
-  );
+  const actions = <Submit label="Create" busy={create.isPending} onCancel={onClose} />;
   return (
     <Dialog title="New agent" actions={actions} onClose={onClose} onSubmit={create.mutate}>
       <Field label="Name" hint="Letters from A to Z, digits, dots, - and _. It cannot be changed later.">

@@ -9,7 +9,7 @@ import { Button } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
 import { Checkbox, Field } from "../../ui/Field";
 import { Amount, Group, Lines, Secret, Segments, Text, VERBATIM } from "../controls";
-import { More, Problem, SHOWS_ERROR } from "../layout";
+import { More, Problem, SHOWS_ERROR, Submit } from "../layout";
 import styles from "../parts.module.css";
 import { Pairs, type Pair } from "./Pairs";
 
@@ -62,14 +62,7 @@ export function McpDialog({ server, onSaved, onClose }: Props) {
     },
   });
 
-  const actions = (
-    <>
-      <Button onClick={onClose}>Cancel</Button>
-      <Button type="submit" kind="primary" busy={save.isPending}>
-        Save and test
-      </Button>
-    </>
-  );
+  const actions = <Submit label="Save and test" busy={save.isPending} onCancel={onClose} />;
   return (
     <Dialog
       title={server ? `Edit ${name}` : "Add an MCP server"}

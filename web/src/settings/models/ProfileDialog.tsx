@@ -1,11 +1,10 @@
 import { useState } from "react";
 import type { Schemas } from "../../api/types";
-import { Button } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
 import { Field } from "../../ui/Field";
 import { useSave, type Config } from "../config";
 import { EffortPicker, ModelPicker } from "../controls";
-import { Problem } from "../layout";
+import { Problem, Submit } from "../layout";
 import { NameField } from "./NameField";
 
 type Profile = Partial<Schemas["Profile"]>;
@@ -26,14 +25,7 @@ export function ProfileDialog({
   const edit = (fields: Profile) => setDraft({ ...draft, ...fields });
   const save = useSave(config, onClose);
 
-  const actions = (
-    <>
-      <Button onClick={onClose}>Cancel</Button>
-      <Button type="submit" kind="primary" busy={save.isPending}>
-        Save
-      </Button>
-    </>
-  );
+  const actions = <Submit busy={save.isPending} onCancel={onClose} />;
   return (
     <Dialog
       title={stored ? `Edit ${stored}` : "Add a profile"}

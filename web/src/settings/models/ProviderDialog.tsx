@@ -9,7 +9,7 @@ import { Checkbox, Field, Select } from "../../ui/Field";
 import { counted } from "../../ui/format";
 import { useSave, type Config, type Provider } from "../config";
 import { Secret, Text, VERBATIM } from "../controls";
-import { Outcome, Problem, SHOWS_ERROR } from "../layout";
+import { Outcome, Problem, SHOWS_ERROR, Submit } from "../layout";
 import styles from "../parts.module.css";
 import { useModelStatus } from "./DefaultModel";
 import { NameField } from "./NameField";
@@ -96,10 +96,7 @@ export function ProviderDialog({
       >
         {model ? "Test the model" : "Test"}
       </Button>
-      <Button onClick={onClose}>Cancel</Button>
-      <Button type="submit" kind="primary" busy={save.isPending}>
-        Save
-      </Button>
+      <Submit busy={save.isPending} onCancel={onClose} />
     </>
   );
   return (

@@ -10,7 +10,7 @@ import { Checkbox, Field } from "../../ui/Field";
 import { Row, Rows } from "../../ui/Page";
 import type { Table } from "../config";
 import { Segments } from "../controls";
-import { More } from "../layout";
+import { More, Submit } from "../layout";
 import { Marks } from "../marks";
 import styles from "../parts.module.css";
 import { Control } from "./Control";
@@ -138,14 +138,7 @@ function HookDialog({ schema, stored, onDone, onClose }: DialogProps) {
     onClose();
   }
 
-  const actions = (
-    <>
-      <Button onClick={onClose}>Cancel</Button>
-      <Button type="submit" kind="primary">
-        Done
-      </Button>
-    </>
-  );
+  const actions = <Submit label="Done" onCancel={onClose} />;
   return (
     <Dialog
       title={stored ? "Edit the hook" : "Add a hook"}
