@@ -31,7 +31,9 @@ IdempotencyKey = Annotated[
 
 
 def new_router(tag: str) -> APIRouter:
-    error = {"model": ErrorBody, "description": "An error"}
+    # With the model in place of a reference, FastAPI would build two validators for each route at every start.
+    schema = {"$ref": f"#/components/schemas/{ErrorBody.__name__}"}
+    error = {"description": "An error", "content": {"application/json": {"schema": schema}}}
     return APIRouter(prefix="/api/v1", tags=[tag], route_class=_Route, responses={"4XX": error, "5XX": error})
 
 

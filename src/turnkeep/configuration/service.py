@@ -14,7 +14,6 @@ from turnkeep.configuration.rehearsal import Rehearsal
 from turnkeep.domain.configuration import REDACTED, Config, SettingState
 from turnkeep.domain.errors import (
     ConflictError,
-    ForbiddenError,
     InvalidError,
     SetupError,
     StaleError,
@@ -26,6 +25,8 @@ from turnkeep.domain.text import storable
 from turnkeep.models.catalog import Models
 from turnkeep.models.trial import try_provider
 from turnkeep.settings import InvalidSettingsError, Settings, Values, merged, validated
+
+_OPERATORS_WORK = "see or change the server's settings"
 
 
 class Configuration:
@@ -45,14 +46,14 @@ class Configuration:
         self._one_at_a_time = asyncio.Lock()
 
     async def schema(self, caller: Caller) -> dict[str, Any]:
-        _require_operator(caller)
+        caller.require_operator(_OPERATORS_WORK)
         schema = await asyncio.to_thread(Settings.model_json_schema)
         for name in BY_HAND_ONLY:
             schema["properties"][name]["readOnly"] = True
         return schema
 
     async def read(self, caller: Caller) -> Config:
-        _require_operator(caller)
+        caller.require_operator(_OPERATORS_WORK)
         files = Files(self._running.sources.files, ())
         async with self._one_at_a_time:
             try:
@@ -62,7 +63,7 @@ class Configuration:
                 return self._view(files, self._running, problem=storable(str(error)))
 
     async def edit(self, caller: Caller, patch: Values, if_match: str | None) -> Config:
-        _require_operator(caller)
+        caller.require_operator(_OPERATORS_WORK)
         if not if_match:
             raise UnconditionalError("etag_needed", "Send the ETag of `GET /config` as `If-Match`.")
         async with self._one_at_a_time:
@@ -70,7 +71,7 @@ class Configuration:
                 return self._adopt(*await asyncio.to_thread(self._edit, patch, if_match))
 
     async def reload(self, caller: Caller) -> Config:
-        _require_operator(caller)
+        caller.require_operator(_OPERATORS_WORK)
         async with self._one_at_a_time:
             with _refusing():
                 files = await asyncio.to_thread(Files.read, self._running.sources.files)
@@ -79,7 +80,7 @@ class Configuration:
             return self._adopt(files, settings)
 
     async def try_provider(self, caller: Caller, trial: ProviderTrial) -> TrialResult:
-        _require_operator(caller)
+        caller.require_operator(_OPERATORS_WORK)
         setting = _with_secrets(trial, self._running.providers.get(trial.name or ""))
         return await try_provider(setting, trial.model, self._environ)
 
@@ -145,11 +146,6 @@ class Configuration:
             problem=problem,
             etag=files.etag,
         )
-
-
-def _require_operator(caller: Caller) -> None:
-    if caller.role != "operator":
-        raise ForbiddenError("operator_only", "Only an operator may see or change the server's settings.")
 
 
 @contextmanager

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from turnkeep.domain.errors import ForbiddenError
+
 DEFAULT_TENANT = "default"
 
 Role = Literal["member", "admin", "operator"]
@@ -13,3 +15,7 @@ class Caller:
     tenant_pk: int
     user_pk: int
     role: Role
+
+    def require_operator(self, to: str) -> None:
+        if self.role != "operator":
+            raise ForbiddenError("operator_only", f"Only an operator may {to}.")

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from turnkeep.domain.agents import DEFAULT_AGENT, Agent, AgentFields, ModelChoice, NewAgent, ToolChoices
-from turnkeep.domain.errors import ConflictError, ForbiddenError, InvalidError, NotFoundError
+from turnkeep.domain.errors import ConflictError, InvalidError, NotFoundError
 from turnkeep.domain.identity import Caller
 from turnkeep.domain.messages import ReasoningEffort
 from turnkeep.domain.personas import PERSONAS
@@ -119,10 +119,8 @@ class Agents:
 
     def _check_rights(self, caller: Caller, given: AgentFields) -> None:
         check_model(self._models, caller, given.model)
-        if given.sandbox != Grants() and caller.role != "operator":
-            raise ForbiddenError(
-                "operator_only", "Only an operator may give an agent mounts, secrets or hosts."
-            )
+        if given.sandbox != Grants():
+            caller.require_operator("give an agent mounts, secrets or hosts")
 
 
 def _find(transaction: Transaction, owner_pk: int, agent_id: str) -> Agent:

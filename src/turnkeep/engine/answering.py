@@ -117,10 +117,7 @@ class Answerer:
         gauge = await Gauge.of(self._models, setup.model)
         kit = await self._toolbox.kit(question.prompt.session.owner, setup.choices)
         said = "\n".join([question.prompt.turn.prompt, *question.prompt.transcript.injected])
-        instructions, tools = (
-            setup.instructions + kit.instructions,
-            kit.specs(said if gauge.is_tiny else None),
-        )
+        instructions, tools = gauge.preamble(setup.instructions, kit, said)
 
         fixed = [instructions, *(tool.text for tool in tools)]
         messages = await self._compactor.fit(question.prompt, fixed, gauge, overflowed=overflowed)

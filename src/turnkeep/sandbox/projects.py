@@ -29,8 +29,7 @@ class Projects:
 
     async def approve(self, caller: Caller, folder: str) -> Project:
         """For the operator's own sessions. Only the settings open a folder to everyone."""
-        if caller.role != "operator":
-            raise ForbiddenError("operator_only", "Only an operator may approve a project folder.")
+        caller.require_operator("approve a project folder")
         path = await asyncio.to_thread(self._usable, Path(folder))
         await self._database.write(files.add_project, caller, path)
         return Project(path=path, shared=path in self._shared.values())

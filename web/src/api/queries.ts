@@ -37,6 +37,12 @@ export const models = queryOptions({
   staleTime: 60_000,
 });
 
+export const modelStatus = queryOptions({
+  queryKey: ["models", "status"],
+  queryFn: () => body(api.GET("/models/status")),
+  refetchInterval: ({ state }) => (["ready", "failed", undefined].includes(state.data?.state) ? false : 700),
+});
+
 export const bases = queryOptions({
   queryKey: ["bases"],
   queryFn: () => every((query) => api.GET("/knowledge-bases", { params: { query } })),

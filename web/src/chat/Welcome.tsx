@@ -3,8 +3,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { BookOpen, GitBranch, PlugZap, SquareTerminal, type LucideIcon } from "lucide-react";
 import { Link, useLocation } from "wouter";
-import { api, body } from "../api/client";
-import { me } from "../api/queries";
+import { me, modelStatus } from "../api/queries";
 import { buttonClass } from "../ui/Button";
 import { bytes } from "../ui/format";
 import logo from "../ui/logo.svg";
@@ -37,14 +36,6 @@ const IDEAS: { icon: LucideIcon; title: string; detail: string; prompt?: string 
   },
 ];
 
-function useModelStatus() {
-  return useQuery({
-    queryKey: ["models", "status"],
-    queryFn: () => body(api.GET("/models/status")),
-    refetchInterval: ({ state }) => (state.data && state.data.state in STAGES ? 700 : false),
-  }).data;
-}
-
 export function Greeting() {
   return (
     <div className={styles.greeting}>
@@ -56,7 +47,7 @@ export function Greeting() {
 
 export function Welcome() {
   const [, navigate] = useLocation();
-  const status = useModelStatus();
+  const status = useQuery(modelStatus).data;
   const isOperator = useQuery(me).data?.role === "operator";
 
   function tryOut(prompt?: string) {
@@ -88,7 +79,7 @@ export function Welcome() {
 }
 
 export function ModelStatus() {
-  const status = useModelStatus();
+  const status = useQuery(modelStatus).data;
   const isOperator = useQuery(me).data?.role === "operator";
   if (!status || status.state === "ready") return null;
 

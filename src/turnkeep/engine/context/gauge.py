@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from turnkeep.domain.messages import Message, sent_text
 from turnkeep.domain.text import clip
+from turnkeep.engine.tools.toolbox import Kit
 from turnkeep.models.catalog import Models
-from turnkeep.models.contract import ModelError
+from turnkeep.models.contract import ModelError, ToolSpec
 from turnkeep.settings import DEFAULT_MODEL
 
 # What a chat template puts around each message.
@@ -37,6 +38,10 @@ class Gauge:
     def is_tiny(self) -> bool:
         """Whether a full set of tools would mislead the model, or crowd its window."""
         return self.model == DEFAULT_MODEL or self.window < _SMALL_WINDOW
+
+    def preamble(self, instructions: str, kit: Kit, said: str) -> tuple[str, list[ToolSpec]]:
+        """The instructions and the tools that this model is shown, in a turn in which this was said."""
+        return instructions + kit.instructions, kit.specs(said if self.is_tiny else None)
 
     @property
     def room(self) -> int:

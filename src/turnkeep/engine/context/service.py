@@ -68,10 +68,8 @@ class Contexts:
         async with self.reading(caller, session_id) as reading:
             gauge, history = reading.gauge, reading.history
             kit = await self._toolbox.kit(caller, reading.setup.choices)
-            instructions, tools = (
-                [reading.setup.instructions + kit.instructions],
-                [each.text for each in kit.specs("" if gauge.is_tiny else None)],
-            )
+            text, specs = gauge.preamble(reading.setup.instructions, kit, said="")
+            instructions, tools = [text], [each.text for each in specs]
             summary = prompt.summary(history.summary)
             past = history.messages[len(summary) :]
             sizes = await gauge.sizes([instructions, tools, texts(summary), texts(past)])

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import get_args
 
 from turnkeep.access.vault import Vault
-from turnkeep.domain.errors import ConflictError, ForbiddenError, InvalidError, NotFoundError
+from turnkeep.domain.errors import ConflictError, InvalidError, NotFoundError
 from turnkeep.domain.identity import Caller
 from turnkeep.domain.mcp import McpServer, McpServerFields, McpSetup, NewMcpServer, SecretKind, secret_name
 from turnkeep.store import mcp, secrets
@@ -22,6 +22,9 @@ class Definition:
     """Different after each edit."""
 
 
+_OPERATORS_WORK = "add, edit or remove an MCP server"
+
+
 class Definitions:
     def __init__(self, database: Database, vault: Vault) -> None:
         self._database = database
@@ -34,18 +37,18 @@ class Definitions:
         return found
 
     async def add(self, caller: Caller, new: NewMcpServer) -> Definition:
-        _require_operator(caller)
+        caller.require_operator(_OPERATORS_WORK)
         fields = _edited(McpServerFields(), new)
         await _check_command(fields)
         return await self._database.write(self._add, caller, new.name, fields)
 
     async def update(self, caller: Caller, name: str, changes: McpServerFields) -> Definition:
-        _require_operator(caller)
+        caller.require_operator(_OPERATORS_WORK)
         await _check_command(_edited(readable(await self.all(caller), name).fields, changes))
         return await self._database.write(self._update, caller, name, changes)
 
     async def remove(self, caller: Caller, name: str) -> None:
-        _require_operator(caller)
+        caller.require_operator(_OPERATORS_WORK)
         await self._database.write(_remove, caller, name)
 
     def _all(self, transaction: Transaction, caller: Caller) -> dict[str, Definition | None]:
@@ -135,11 +138,6 @@ def _sign_everyone_out(transaction: Transaction, caller: Caller, name: str) -> N
     for owner_pk in mcp.remove_grants(transaction, caller, name):
         for kind in get_args(SecretKind):
             secrets.remove(transaction, owner_pk, secret_name(name, kind))
-
-
-def _require_operator(caller: Caller) -> None:
-    if caller.role != "operator":
-        raise ForbiddenError("operator_only", "Only an operator adds, edits or removes an MCP server.")
 
 
 def _place(caller: Caller, name: str) -> str:

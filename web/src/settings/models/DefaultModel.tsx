@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
-import { api, body } from "../../api/client";
+import { modelStatus } from "../../api/queries";
 import type { Schemas } from "../../api/types";
 import { Button } from "../../ui/Button";
 import { bytes } from "../../ui/format";
@@ -16,17 +16,9 @@ type Status = Schemas["ModelStatus"];
 
 const STAGES = { downloading: "Downloading", converting: "Converting", loading: "Loading" };
 
-export function useModelStatus() {
-  return useQuery({
-    queryKey: ["models", "status"],
-    queryFn: () => body(api.GET("/models/status")),
-    refetchInterval: ({ state }) => (state.data && state.data.state in STAGES ? 1000 : false),
-  }).data;
-}
-
 export function DefaultModel({ config }: { config: Config }) {
   const state = config.settings.model;
-  const status = useModelStatus();
+  const status = useQuery(modelStatus).data;
   const [draft, setDraft] = useState<string | null>();
   // A new picker shows its list again, in place of a name that was typed.
   const [round, setRound] = useState(0);

@@ -1,8 +1,9 @@
 /** Adds or edits a provider, which can be tested before anything is saved. */
 
-import { useMutation } from "@tanstack/react-query";
+import { useMutation, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, body } from "../../api/client";
+import { modelStatus } from "../../api/queries";
 import { Button } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
 import { Checkbox, Field, Select } from "../../ui/Field";
@@ -11,7 +12,6 @@ import { useSave, type Config, type Provider } from "../config";
 import { Secret, Text, VERBATIM } from "../controls";
 import { Outcome, Problem, SHOWS_ERROR, Submit } from "../layout";
 import styles from "../parts.module.css";
-import { useModelStatus } from "./DefaultModel";
 import { NameField } from "./NameField";
 
 export const KINDS = {
@@ -49,7 +49,7 @@ export function ProviderDialog({
   const [typedName, setName] = useState(stored);
   const name = typedName ?? freeName(form.kind, config);
   const [isOpen, setOpen] = useState(patterns.includes(`${stored}:*`));
-  const isTiny = useModelStatus()?.is_tiny_default ?? false;
+  const isTiny = useQuery(modelStatus).data?.is_tiny_default ?? false;
   const [asDefault, setAsDefault] = useState<boolean>();
   const [listed, setListed] = useState<string[]>();
 
