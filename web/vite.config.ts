@@ -1,9 +1,31 @@
 import react from "@vitejs/plugin-react";
-import { defineConfig } from "vite";
+import { readdirSync, readFileSync } from "node:fs";
+import { defineConfig, type Plugin } from "vite";
 import { compression } from "vite-plugin-compression2";
 
+/** What pdf.js fetches only for the PDFs that need it: CJK encodings, fonts, and decoders for scans. */
+function pdfData(): Plugin {
+  const root = new URL("node_modules/pdfjs-dist/", import.meta.url);
+  const { version } = JSON.parse(readFileSync(new URL("package.json", root), "utf8"));
+  const served = `assets/pdfjs-${version}/`;
+  return {
+    name: "pdf-data",
+    config: (_, { command }) => ({
+      define: { PDF_DATA: JSON.stringify(command === "build" ? `/${served}` : "/node_modules/pdfjs-dist/") },
+    }),
+    generateBundle() {
+      for (const folder of ["cmaps", "iccs", "standard_fonts", "wasm"]) {
+        for (const name of readdirSync(new URL(folder, root))) {
+          const source = readFileSync(new URL(`${folder}/${name}`, root));
+          this.emitFile({ type: "asset", fileName: `${served}${folder}/${name}`, source });
+        }
+      }
+    },
+  };
+}
+
 export default defineConfig({
-  plugins: [react(), compression({ algorithms: ["gzip"], exclude: /\.html$/ })],
+  plugins: [react(), pdfData(), compression({ algorithms: ["gzip"], exclude: /\.html$/ })],
   // The server puts a new nonce in its place for each response.
   html: { cspNonce: "NONCE_OF_THE_RESPONSE" },
   build: {

@@ -1,5 +1,12 @@
-import { Page } from "../ui/Page";
+import { Route, Switch } from "wouter";
+import { BasePage } from "./BasePage";
+import { Bases } from "./Bases";
 
 export default function Knowledge() {
-  return <Page title="Knowledge">{null}</Page>;
+  return (
+    <Switch>
+      <Route path="/:id">{({ id }) => <BasePage key={id} id={id} />}</Route>
+      <Route component={Bases} />
+    </Switch>
+  );
 }

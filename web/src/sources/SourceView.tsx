@@ -1,5 +1,6 @@
 import type { Schemas } from "../api/types";
+import { DocumentView } from "./DocumentView";
 
 export default function SourceView({ source }: { source: Schemas["Passage"] }) {
-  return <p>{source.text}</p>;
+  return <DocumentView id={source.document_id} passage={source} />;
 }

@@ -1,0 +1,206 @@
+/** One base: its documents, a search of them, and the folders that it watches. */
+
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { ArrowLeft, BookX, MessageSquare, Pencil, Search, Trash2 } from "lucide-react";
+import { useEffect, useState, useSyncExternalStore } from "react";
+import { Link, useLocation } from "wouter";
+import { api, ApiError, body } from "../api/client";
+import { cache, me, refresh } from "../api/queries";
+import { draftOf, NO_DRAFT } from "../chat/drafts";
+import { newChoices } from "../chat/starting";
+import { Button, buttonClass } from "../ui/Button";
+import { confirm } from "../ui/Dialog";
+import { DropZone } from "../ui/DropZone";
+import { SearchInput } from "../ui/Field";
+import { counted } from "../ui/format";
+import { Menu } from "../ui/Menu";
+import { Page } from "../ui/Page";
+import { Badge, Empty, Loaded, Notice } from "../ui/States";
+
+import { TabList } from "../ui/TabList";
+import { complain } from "../ui/toasts";
+import { Activity } from "./Activity";
+import { BaseDialog } from "./BaseDialog";
+import { Documents } from "./Documents";
+import { EmbedderWarning } from "./Embedder";
+import { dropped } from "./gathering";
+import styles from "./Knowledge.module.css";
+import {
+  baseQuery,
+  BUSY_POLL_MS,
+  IDLE_POLL_MS,
+  inBase,
+  SHARING,
+  sizeOf,
+  waitingIn,
+  watchesOf,
+  type Base,
+  type Filter,
+} from "./queries";
+import { LONGEST_QUERY, Results } from "./Results";
+import { uploadsTo } from "./uploads";
+import { Watches } from "./Watches";
+
+const TABS = ["Documents", "Search", "Watched folders"] as const;
+
+export function BasePage({ id }: { id: string }) {
+  const uploads = uploadsTo(id);
+  const isUploading = useSyncExternalStore(uploads.subscribe, () => uploads.get().left > 0);
+  const query = useQuery({
+    ...baseQuery(id),
+    refetchInterval: ({ state: { data } }) =>
+      data && (isUploading || waitingIn(data) ? BUSY_POLL_MS : IDLE_POLL_MS),
+  });
+
+  // Only the counts are polled. The lists follow them.
+  const counts = query.data?.counts;
+  useEffect(() => {
+    void refresh("knowledge", id, "content");
+  }, [id, counts]);
+
+  const isMissing = query.error instanceof ApiError && [404, 422].includes(query.error.status);
+  if (query.data && !isMissing) return <OpenBase base={query.data} />;
+
+  const back = (
+    <Link href="~/knowledge" className={buttonClass()}>
+      All bases
+    </Link>
+  );
+  return (
+    <Page title="Knowledge" wide>
+      {isMissing ? (
+        <Empty icon={BookX} title="There is no such base" action={back}>
+          It has been deleted, or is not shared with you.
+        </Empty>
+      ) : (
+        <Loaded query={query}>{() => null}</Loaded>
+      )}
+    </Page>
+  );
+}
+
+function OpenBase({ base }: { base: Base }) {
+  const [tab, setTab] = useState<(typeof TABS)[number]>("Documents");
+  const [filter, setFilter] = useState<Filter>({});
+  const [query, setQuery] = useState("");
+  const isOwn = useQuery(me).data?.name === base.owner;
+  const paused = useQuery(watchesOf(base.id)).data?.find((each) => each.paused);
+
+  function drop(transfer: DataTransfer) {
+    setTab("Documents");
+    dropped(transfer).then((found) => uploadsTo(base.id).add(found, filter), complain);
+  }
+
+  const page = (
+    <Page title={base.name} actions={<Actions base={base} isOwn={isOwn} />} wide>
+      <div className={styles.about}>
+        <div>
+          <Link href="~/knowledge">
+            <ArrowLeft /> All bases
+          </Link>
+          <span>{counted(sizeOf(base), "document")}</span>
+          <Badge>{isOwn ? SHARING[base.sharing] : `From ${base.owner}`}</Badge>
+          {!base.can_write && <Badge>Read-only</Badge>}
+        </div>
+        {base.description && <p dir="auto">{base.description}</p>}
+      </div>
+      <EmbedderWarning />
+      <TabList
+        label="Views of the base"
+        names={isOwn ? TABS : TABS.slice(0, 2)}
+        chosen={tab}
+        onChoose={setTab}
+      />
+
+      <div role="tabpanel" aria-label={tab} className={styles.stack}>
+        {paused && tab === "Documents" && (
+          <Notice
+            tone="warning"
+            action={isOwn && <Button onClick={() => setTab("Watched folders")}>Show</Button>}
+          >
+            A watched folder is paused, so its documents may be out of date.
+          </Notice>
+        )}
+        <Activity base={base} />
+        {tab === "Documents" && <Documents base={base} filter={filter} onFilter={setFilter} />}
+        {tab === "Watched folders" && <Watches baseId={base.id} />}
+        {tab === "Search" && (
+          <>
+            <SearchInput
+              label="Search this base"
+              maxLength={LONGEST_QUERY}
+              value={query}
+              onChange={(event) => setQuery(event.target.value)}
+            />
+            {query.trim() ? (
+              <Results query={query} baseId={base.id} />
+            ) : (
+              <Empty icon={Search} title="See what an agent would find">
+                Ask a question, or give some words. Put a phrase in double quotes to find just that.
+              </Empty>
+            )}
+          </>
+        )}
+      </div>
+    </Page>
+  );
+  if (!base.can_write) return page;
+  return (
+    <DropZone
+      label={`Drop files or folders to add them${filter.folder ? ` to ${filter.folder}` : ""}`}
+      onDrop={drop}
+    >
+      {page}
+    </DropZone>
+  );
+}
+
+function Actions({ base, isOwn }: { base: Base; isOwn: boolean }) {
+  const [, navigate] = useLocation();
+  const [isEditing, setEditing] = useState(false);
+
+  const ask = useMutation({
+    async mutationFn() {
+      const { id } = await body(
+        api.POST("/sessions", { body: { source: "web", ...newChoices.get(), agent: "quick" } }),
+      );
+      draftOf(id).set({ ...NO_DRAFT, mentions: [{ kind: "base", id: base.id, name: base.name }] });
+      void refresh("sessions");
+      navigate(`~/chat/${id}`);
+    },
+  });
+
+  const remove = useMutation({
+    async mutationFn() {
+      const isSure = await confirm({
+        title: "Delete this base?",
+        body: `“${base.name}” is erased for good, with its ${counted(sizeOf(base), "document")}. The files of a watched folder are left alone.`,
+        action: "Delete",
+        danger: true,
+      });
+      if (!isSure) return;
+      uploadsTo(base.id).cancel();
+      await api.DELETE("/knowledge-bases/{base_id}", inBase(base.id));
+      await cache.resetQueries({ queryKey: ["bases"] });
+      navigate("~/knowledge");
+    },
+  });
+
+  return (
+    <>
+      <Button icon={MessageSquare} busy={ask.isPending} onClick={() => ask.mutate()}>
+        Ask
+      </Button>
+      {isOwn && (
+        <Menu
+          label="More for this base"
+          items={[
+            { label: "Rename or share", icon: Pencil, run: () => setEditing(true) },
+            { label: "Delete the base", icon: Trash2, danger: true, run: remove.mutate },
+          ]}
+        />
+      )}
+      {isEditing && <BaseDialog base={base} onClose={() => setEditing(false)} />}
+    </>
+  );
+}
