@@ -65,7 +65,7 @@ export const TurnView = memo(function TurnView({ item, isLast, isLocked }: Props
               key={artifact.id}
               type="button"
               className={styles.chip}
-              onClick={() => show({ kind: "workspace", artifact })}
+              onClick={() => show({ kind: "workspace", artifact: { ...artifact } })}
             >
               <FileText />
               <span className="truncated">{artifact.path}</span>
