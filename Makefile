@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: run page types test lint bench lock
+.PHONY: run page types test lint lint-python lint-web bench lock
 
 run: page
 	@exec $(BIN)/turnkeep serve $(ARGS)
@@ -18,11 +18,15 @@ types: $(INSTALLED)
 test: page
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup $(ARGS)
 
-lint: types
+lint: lint-python lint-web
+
+lint-python: $(INSTALLED)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+lint-web: types
 	npm --prefix web run --silent lint
 
 bench: page

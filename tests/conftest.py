@@ -1,5 +1,6 @@
 """Fixtures for every test: a scripted model service, both databases, and servers that use them."""
 
+import gc
 import os
 from uuid import uuid4
 
@@ -19,6 +20,17 @@ settings.load_profile("seeded")
 
 # A test that loads ONNX Runtime itself must not have it report to its maker.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+
+def pytest_collection_finish():
+    """Collect garbage as `turnkeep serve` does: seldom, and never walking the modules again."""
+    gc.freeze()
+    gc.set_threshold(20_000)
+
+
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since a test often waits for a process or a timer."""
+    return os.cpu_count() + 1
 
 
 @pytest.hookimpl(wrapper=True)
