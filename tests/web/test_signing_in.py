@@ -31,6 +31,12 @@ def test_the_printed_link_signs_the_owner_in_once_and_others_use_a_key(process, 
     composer(page).fill("A private draft")
     assert key not in page.evaluate("JSON.stringify(localStorage)") + str(page.context.cookies())
 
+    owner.goto(f"/chat/{process.client.create_session(title='The plans of the owner').id}")
+    expect(owner.get_by_role("heading", level=1)).to_have_text("The plans of the owner")
+    owner.goto(f"{owner.url}#code={process.client_for(key).create_sign_in_code().code}")
+    expect(owner.get_by_text("Your chats will be listed here.")).to_be_visible()
+    expect(owner.get_by_text("The plans of the owner")).to_have_count(0)
+
     button(page, "Theme and account").click()
     page.get_by_role("menuitem", name="Sign out").click()
     expect(page.get_by_label("Your key")).to_be_visible()

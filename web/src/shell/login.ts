@@ -11,6 +11,7 @@ const RETRY_MS = 1500;
 
 export const login = new Store<Login>({ state: "unknown" });
 const lastUser = stored("user", "");
+let shownUser: string | undefined;
 
 /** Uses the code of a sign-in link if there is one, and otherwise the cookie. */
 export async function enter(): Promise<void> {
@@ -18,7 +19,7 @@ export async function enter(): Promise<void> {
   let problem: string | undefined;
   try {
     if (code) {
-      await signIn({ code }).catch((error: ApiError) => {
+      await trade({ code }).catch((error: ApiError) => {
         if (error.isPassing) throw error;
         problem = error.message;
       });
@@ -33,8 +34,12 @@ export async function enter(): Promise<void> {
 }
 
 export async function signIn(given: Schemas["SignIn"]): Promise<void> {
-  token.set((await body(api.POST("/sign-in", { body: given }))).token);
+  await trade(given);
   await identify();
+}
+
+async function trade(given: Schemas["SignIn"]): Promise<void> {
+  token.set((await body(api.POST("/sign-in", { body: given }))).token);
 }
 
 export async function signOut(): Promise<void> {
@@ -50,6 +55,10 @@ async function identify(): Promise<void> {
   const name = JSON.stringify([user.tenant, user.name]);
   if (lastUser.get() !== name) forget("own.");
   lastUser.set(name);
+
+  // What is on the page, and the socket, would still be the last person's.
+  if (shownUser && shownUser !== name) return location.replace("/");
+  shownUser = name;
 
   if (login.get().state !== "in") cache.clear();
   cache.setQueryData(me.queryKey, user);
