@@ -5,7 +5,8 @@ import re
 from playwright.sync_api import expect
 
 from tests.support.browser import button, composer, converse, say, session_of, turns
-from tests.support.provider import Hold, Pause, Reason
+from tests.support.provider import Call, Hold, Pause, Reason
+from tests.tools.skills.zips import install, skill
 
 
 def view(page):
@@ -88,6 +89,7 @@ def test_a_draft_is_kept_and_a_send_whose_answer_was_lost_does_not_double(server
     page.unroute_all(behavior="wait")
     page.reload()
     page.wait_for_function("() => !localStorage.getItem('turnkeep.own.outbox')")
+    expect(composer(page)).to_have_value("")
     assert [turn.prompt for turn in server.client.list_turns(session_of(page)).items] == [
         "First",
         "Half a thought",
@@ -96,11 +98,31 @@ def test_a_draft_is_kept_and_a_send_whose_answer_was_lost_does_not_double(server
 
 def test_a_refused_message_comes_back_into_the_field(server, visit):
     page = visit(server.restart(hooks=[{"on": "prompt", "pattern": "forbidden", "reject": "Not that word."}]))
+    install(server.client, skill())
+    composer(page).fill("@pdf")
+    page.get_by_role("option", name="pdf-forms").click()
     composer(page).fill("A forbidden thing")
     composer(page).press("Enter")
 
     expect(page.get_by_role("alert")).to_contain_text("Not that word.")
     expect(composer(page)).to_have_value("A forbidden thing")
+    expect(button(page, "Remove pdf-forms")).to_be_visible()
+
+
+def test_a_message_that_was_held_up_is_not_taken_for_a_secret(page, provider):
+    provider.script("Looking.", hold := Hold(), Call("use_token"))
+    say(page, "Go")
+    expect(turns(page)).to_contain_text("Looking.")
+    page.route("**/turns", lambda route: route.abort())
+    for count, prompt in enumerate(("No secret", "Nor this"), 1):
+        say(page, prompt)
+        expect(page.get_by_text("Not sent yet")).to_have_count(count)
+
+    hold.release()
+    page.get_by_label("The secret").wait_for()
+    page.unroute_all()
+    expect(button(page, "Send in now")).to_have_count(2)
+    expect(page.get_by_label("The secret")).to_be_visible()
 
 
 def test_ten_tabs_stream_at_once(server, page, provider):

@@ -39,13 +39,15 @@ export const uploads = new Store<Upload[]>([]);
 export const draftOf = (sessionId = "new") => stored(`own.draft.${sessionId}`, NO_DRAFT);
 
 /** Put something back that could not be sent, in front of whatever has been typed since. */
-export function restore(sessionId: string, { text, files }: Draft): void {
+export function restore(sessionId: string, { text, files, mentions }: Draft): void {
   draftOf(sessionId).update((draft) => ({
-    ...draft,
     text: [text, draft.text].filter(Boolean).join("\n\n"),
     files: [...files, ...draft.files.filter((each) => !files.some(({ id }) => id === each.id))],
+    mentions: [...mentions, ...draft.mentions.filter((each) => !mentions.some(isSameAs(each)))],
   }));
 }
+
+export const isSameAs = (one: Mention) => (other: Mention) => one.kind === other.kind && one.id === other.id;
 
 export async function attach(sessionId: string, file: File): Promise<void> {
   const draft = draftOf(sessionId);

@@ -63,11 +63,13 @@ async function deliver(letter: Letter): Promise<boolean> {
     setTimeout(() => accepted.update((all) => all.filter(isOther)), RETRY_MS);
   } catch (error) {
     if (!(error instanceof ApiError) || error.isPassing || error.status === 401) {
-      if (!letter.hasFailed) outbox.update((all) => all.map((each) => ({ ...each, hasFailed: true })));
+      if (outbox.get().some(({ hasFailed }) => !hasFailed))
+        outbox.update((all) => all.map((each) => ({ ...each, hasFailed: true })));
       return false;
     }
-    // Another tab may have been refused first.
-    if (!outbox.get().every(isOther)) giveBack(letter, error);
+    // The first try, which was not marked as late, has made the turn. Or another tab was refused first.
+    const isSettled = error.code === "idempotency_conflict" || outbox.get().every(isOther);
+    if (!isSettled) giveBack(letter, error);
   }
   outbox.update((all) => all.filter(isOther));
   return true;
@@ -75,19 +77,19 @@ async function deliver(letter: Letter): Promise<boolean> {
 
 function giveBack({ sessionId, draft }: Letter, error: ApiError): void {
   complain(error);
-  // It may be a secret.
-  if (error.code === "credential_expired") return;
   if (error.code === "session_not_found") restore("new", { ...draft, files: [] });
   else restore(sessionId, draft);
 }
 
-function request({ draft, delivery }: Letter): Schemas["NewTurn"] {
+function request({ draft, delivery, hasFailed }: Letter): Schemas["NewTurn"] {
   const some = (ids: string[]) => (ids.length ? ids : undefined);
   const mentioned = (kind: Mention["kind"]) =>
     some(draft.mentions.filter((each) => each.kind === kind).map(({ id }) => id));
   return {
     prompt: draft.text,
     delivery,
+    // A credential may have been asked for since it was written, and a late message is not that secret.
+    automated: hasFailed,
     attachment_ids: some(draft.files.map(({ id }) => id)),
     knowledge_base_ids: mentioned("base"),
     document_ids: mentioned("document"),

@@ -4,7 +4,7 @@ import { keepPreviousData, queryOptions, useQuery } from "@tanstack/react-query"
 import { api, body, every } from "../../api/client";
 import { bases, mcpServers, skills } from "../../api/queries";
 import { useSettled } from "../../ui/hooks";
-import type { Draft, Mention } from "../drafts";
+import { isSameAs, type Draft, type Mention } from "../drafts";
 
 const MOST_OFFERS = 30;
 const BASES_SEARCHED = 8;
@@ -54,7 +54,7 @@ export function useOffers(text: string, caret: number): Offer[] | null {
     label: mention.name,
     detail,
     take: (draft) => {
-      const others = draft.mentions.filter(({ id, kind }) => id !== mention.id || kind !== mention.kind);
+      const others = draft.mentions.filter((each) => !isSameAs(mention)(each));
       return [
         {
           ...draft,

@@ -27,10 +27,10 @@ export async function send(
 
   const sessionId = shownId ?? (await start());
   post({ sessionId, draft, delivery, after });
-  draftOf(sessionId).update(({ text, mentions }) => ({
+  draftOf(sessionId).update(({ text, files, mentions }) => ({
     // More may have been typed while the session was made.
     text: text.startsWith(draft.text) ? text.slice(draft.text.length) : text,
-    files: [],
+    files: files.filter((each) => !draft.files.some(({ id }) => id === each.id)),
     // A follow-up is about the same documents, and needs the same tools.
     mentions: mentions.filter(({ kind }) => kind !== "skill"),
   }));
