@@ -41,6 +41,7 @@ def test_waiting_prompts_are_edited_deleted_and_sent_in_and_a_stop_keeps_the_tex
         [re.compile("Half an answer.*Stopped"), re.compile("Later.*Stopped before")]
     )
     expect(waiting).to_have_count(0)
+    expect(composer(page)).to_be_focused()
 
 
 def test_edit_regenerate_rewind_and_fork_move_between_branches_with_their_files(server, page, provider):
@@ -113,6 +114,7 @@ def test_cards_show_the_exact_command_or_diff_and_take_answers_and_secrets(serve
     page.get_by_label("The secret").press("Enter")
     expect(turns(page)).to_contain_text("Done.")
     expect(page.get_by_text("Needs you")).to_have_count(0)
+    expect(composer(page)).to_be_focused()
 
     assert all(
         each in str(results(provider.requests[1]))

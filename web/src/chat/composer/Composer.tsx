@@ -52,8 +52,14 @@ export function Composer({ sessionId, timeline }: { sessionId?: string; timeline
   useEffect(() => {
     const element = field.current;
     element?.setSelectionRange(element.value.length, element.value.length);
-    if (!matchMedia("(pointer: coarse)").matches) element?.focus();
+    focus(element);
   }, []);
+
+  // Stop and the cards vanish when they are used, and leave the focus nowhere.
+  const turnState = live?.status;
+  useEffect(() => {
+    if (document.activeElement === document.body && getSelection()?.isCollapsed) focus(field.current);
+  }, [turnState, awaitsSecret]);
 
   useLayoutEffect(() => {
     const element = field.current!;
@@ -64,6 +70,7 @@ export function Composer({ sessionId, timeline }: { sessionId?: string; timeline
   function submit(delivery: Letter["delivery"] = "after") {
     if (!canSend) return;
     setWorking(true);
+    focus(field.current);
     send(sessionId, delivery, lastOrdinal(timeline))
       .catch(complain)
       .finally(() => setWorking(false));
@@ -175,6 +182,11 @@ export function Composer({ sessionId, timeline }: { sessionId?: string; timeline
       </div>
     </>
   );
+}
+
+/** Not on a touch screen, where the keyboard would cover the answer. */
+function focus(field: HTMLTextAreaElement | null): void {
+  if (!matchMedia("(pointer: coarse)").matches) field?.focus();
 }
 
 function Reply({ sessionId }: { sessionId?: string }) {
