@@ -9,14 +9,16 @@ import { Badge } from "../ui/States";
 import styles from "./GateCard.module.css";
 import { Exactly } from "./turn/Arguments";
 
-type Change = { path: string } & ({ content: string } | { old: string; new: string; every?: boolean });
+type Change = { path: string } & (
+  { tool: "write_file"; content: string } | { tool: "edit_file"; old: string; new: string; every?: boolean }
+);
 
 const PATIENCE_MS = 500;
 const SIGNS: Record<string, string> = { "+": styles.added!, "-": styles.removed! };
 
 /** Where the outcome cannot be worked out, `fallback` is shown. */
 export default function FileDiff({ gate, fallback }: { gate: Gate; fallback: ReactNode }) {
-  const change = gate.arguments as Change;
+  const change = { ...(gate.arguments as object), tool: gate.tool } as Change;
   const { data } = useQuery({
     queryKey: ["workspace", gate.session_id, "diff", gate.id],
     queryFn: async () => compare(await read(gate.session_id, change.path), change),
@@ -62,7 +64,7 @@ async function read(session_id: string, path: string): Promise<string | null> {
 
 function compare(before: string | null, change: Change) {
   let after: string;
-  if ("content" in change) {
+  if (change.tool === "write_file") {
     after = change.content;
   } else {
     const pieces = before?.split(change.old) ?? [];
