@@ -123,21 +123,21 @@ def test_pickers_commands_and_mentions_reach_the_turn(server, visit, provider):
 
 
 def test_files_are_dropped_and_pasted_with_progress(server, page, provider):
-    def give(event, name, data):
-        script = """([type, name, data]) => {
+    def give(event, name, data, times=1):
+        script = """([type, name, data, times]) => {
             const files = new DataTransfer();
             files.items.add(new File([new Uint8Array(data)], name));
             const Kind = type === "drop" ? DragEvent : ClipboardEvent;
-            const event = new Kind(type, { bubbles: true, dataTransfer: files, clipboardData: files });
-            document.querySelector("textarea").dispatchEvent(event);
+            const options = { bubbles: true, dataTransfer: files, clipboardData: files };
+            while (times--) document.querySelector("textarea").dispatchEvent(new Kind(type, options));
         }"""
-        page.evaluate(script, [event, name, list(data)])
+        page.evaluate(script, [event, name, list(data), times])
 
     held = []
     page.route("**/attachments", lambda route: held.append(route), times=1)
     composer(page).fill("Look")
-    give("drop", "notes.txt", b"The code is 4471.")
-    expect(page.get_by_role("progressbar", name="Uploading notes.txt")).to_be_visible()
+    give("drop", "notes.txt", b"The code is 4471.", times=2)
+    expect(page.get_by_role("progressbar", name="Uploading notes.txt").first).to_be_visible()
     expect(button(page, "Send")).to_be_disabled()
     while not held:
         page.wait_for_timeout(10)
@@ -184,6 +184,13 @@ def test_the_sidebar_searches_pins_renames_and_deletes_several(server, visit):
     page.keyboard.type("heliotrope")
     sidebar.get_by_role("link", name="heliotrope blooms").click()
     expect(turns(page).filter(has_text="heliotrope")).to_be_in_viewport()
+
+    client.rewind(sessions[0], turn_id=client.list_turns(sessions[0]).items[0].id)
+    expect(turns(page)).to_have_count(1)
+    page.get_by_role("searchbox").fill('"Filler 5"')
+    sidebar.get_by_role("link", name="Filler 5").click()
+    button(page, "Switch to it").click()
+    expect(turns(page).filter(has_text="Filler 5")).to_be_in_viewport()
     page.get_by_role("searchbox").fill("")
     expect(chats).to_have_count(3)
 

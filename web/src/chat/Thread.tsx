@@ -2,17 +2,19 @@
 
 import { ArrowDown, Redo2 } from "lucide-react";
 import { useEffect, useState } from "react";
-import { useSearchParams } from "wouter";
 import { api, inSession } from "../api/client";
 import type { Turn } from "../api/types";
 import { Button, IconButton } from "../ui/Button";
+import { Notice } from "../ui/States";
 import { complain } from "../ui/toasts";
+import { switchTo } from "./actions";
 import styles from "./Chat.module.css";
 import type { Conversation } from "./conversation";
 import { hasStarted, isLive, type Timeline } from "./events";
 import { GateCard } from "./GateCard";
 import type { Letter } from "./outbox";
 import { useScrolling } from "./scrolling";
+import { useSought } from "./sought";
 import { Suggestions } from "./Suggestions";
 import { PendingPrompt } from "./turn/Prompt";
 import { TurnView } from "./turn/TurnView";
@@ -53,14 +55,7 @@ export function Thread({ conversation, timeline, sending }: Props) {
     if (sentKey) toEnd();
   }, [sentKey, toEnd]);
 
-  const wanted = useSearchParams()[0].get("turn");
-  useEffect(() => {
-    if (wanted)
-      conversation.reach(wanted).then(
-        () => reveal(`turn-${wanted}`),
-        () => null,
-      );
-  }, [conversation, wanted, reveal]);
+  const elsewhere = useSought(conversation, last?.id, reveal);
 
   return (
     <div className={styles.view}>
@@ -86,6 +81,20 @@ export function Thread({ conversation, timeline, sending }: Props) {
             <GateCard key={gate.id} gate={gate} />
           ))}
           {sending && <PendingPrompt letter={sending} />}
+          {elsewhere && (
+            <Notice
+              action={
+                <Button
+                  disabled={isBusy}
+                  onClick={() => switchTo(conversation.id, elsewhere).catch(complain)}
+                >
+                  Switch to it
+                </Button>
+              }
+            >
+              The message that you looked for is on another branch.
+            </Notice>
+          )}
           {!isBusy && !sending && (
             <div className={styles.next}>
               {timeline.session.can_redo && (

@@ -7,7 +7,7 @@
 import { api, ApiError, body, inTurn } from "../api/client";
 import { refresh } from "../api/queries";
 import { socket } from "../api/socket";
-import type { SessionEvent } from "../api/types";
+import type { Item, SessionEvent } from "../api/types";
 import { Store } from "../ui/stored";
 import { fold, hasStarted, withItem, type Timeline } from "./events";
 
@@ -63,17 +63,26 @@ export class Conversation extends Store<View> {
 
   loadEarlier(limit = PAGE_SIZE): Promise<void> {
     const read = async () => {
-      const { items, offset } = await this.page({ limit, before: this.value.timeline?.offset });
+      const before = this.value.timeline?.offset;
+      const { items, offset } = await this.page({ limit, before });
+      // A new snapshot may have come meanwhile, which begins elsewhere.
+      if (this.value.timeline?.offset !== before) return;
       this.change((timeline) => ({ ...timeline, offset, items: [...items, ...timeline.items] }));
     };
     return (this.earlier ??= read().finally(() => (this.earlier = undefined)));
   }
 
-  /** Go back until the turn is among those shown, if it is in this history at all. */
-  async reach(turnId: string): Promise<void> {
-    const isMissing = (timeline?: Timeline) =>
-      timeline?.offset && !timeline.items.some(({ turn }) => turn.id === turnId);
-    while (isMissing(this.value.timeline)) await this.loadEarlier(LARGEST_PAGE);
+  /** Go back until the turn is among those shown. Returns whether it is in this history at all. */
+  async reach(turnId: string): Promise<boolean> {
+    const shown = () => this.value.timeline?.items.map(({ turn }) => turn) ?? [];
+    const isShown = () => shown().some(({ id }) => id === turnId);
+    if (isShown()) return true;
+
+    // Ordinals rise along a history, so there is no need to look before an older turn.
+    const { ordinal } = (await this.item(turnId)).turn;
+    const hasPassed = () => shown().some((turn) => hasStarted(turn) && turn.ordinal < ordinal);
+    while (this.value.timeline?.offset && !isShown() && !hasPassed()) await this.loadEarlier(LARGEST_PAGE);
+    return isShown();
   }
 
   private take(events: SessionEvent[]): void {
@@ -94,13 +103,16 @@ export class Conversation extends Store<View> {
   private async settle(turnId: string): Promise<void> {
     const { signal } = this.era;
     try {
-      const item = await body(
-        api.GET("/sessions/{session_id}/timeline/{turn_id}", { ...inTurn(this.id, turnId), signal }),
-      );
+      const item = await this.item(turnId);
       this.change((timeline) => withItem(timeline, turnId, () => item));
     } catch {
       if (!signal.aborted) this.loadSoon(RETRY_MS);
     }
+  }
+
+  private item(turnId: string): Promise<Item> {
+    const options = { ...inTurn(this.id, turnId), signal: this.era.signal };
+    return body(api.GET("/sessions/{session_id}/timeline/{turn_id}", options));
   }
 
   private page(query: { limit: number; before?: number }): Promise<Timeline> {

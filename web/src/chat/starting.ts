@@ -13,9 +13,14 @@ export const DEFAULT_CHOICES: Choices = { agent: "assistant", model: null, reaso
 export const newChoices = stored("own.choices", DEFAULT_CHOICES);
 
 let key = newKey();
+let starting: Promise<string> | undefined;
 
-/** Makes the session, moves the draft there, and goes to it. */
-export async function start(): Promise<string> {
+/** Makes the session, moves the draft there, and goes to it. Whoever asks meanwhile gets the same one. */
+export function start(): Promise<string> {
+  return (starting ??= create().finally(() => (starting = undefined)));
+}
+
+async function create(): Promise<string> {
   const { id } = await body(
     api.POST("/sessions", {
       params: { header: { "idempotency-key": key } },
