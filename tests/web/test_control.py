@@ -53,7 +53,8 @@ def test_edit_regenerate_rewind_and_fork_move_between_branches_with_their_files(
 
     press(turns(page).last, "Edit")
     page.get_by_label("Edit the message").fill("Deux")
-    page.keyboard.press("Enter")
+    page.reload()
+    page.get_by_label("Edit the message").press("Enter")
     expect(dialog.get_by_role("listitem")).to_have_text("plan.txtRemoved")
     check_accessible(page)
     button(dialog, "Send").click()

@@ -108,6 +108,14 @@ def test_a_refused_message_comes_back_into_the_field(server, visit):
     expect(composer(page)).to_have_value("A forbidden thing")
     expect(button(page, "Remove pdf-forms")).to_be_visible()
 
+    with server.sql() as connection:
+        connection.exec_driver_sql("UPDATE sessions SET late_secret = 'TOKEN'")
+        connection.commit()
+    composer(page).fill("Back from lunch")
+    composer(page).press("Enter")
+    expect(page.get_by_text("The request for a credential has expired")).to_be_visible()
+    expect(composer(page)).to_have_value("Back from lunch")
+
 
 def test_a_message_that_was_held_up_is_not_taken_for_a_secret(page, provider):
     provider.script("Looking.", hold := Hold(), Call("use_token"))

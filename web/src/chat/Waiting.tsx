@@ -42,6 +42,7 @@ export function Waiting({ timeline, letters }: { timeline?: Timeline; letters: L
             key={edited.id}
             text={edited.prompt}
             action="Save"
+            onType={(prompt) => setEdited({ ...edited, prompt })}
             onDone={() => setEdited(null)}
             onSave={(text) => save(edited, text)}
           />

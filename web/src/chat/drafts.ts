@@ -1,6 +1,7 @@
 /** What has been typed and attached but not sent. It is kept for each session, through reloads and across tabs. */
 
 import { api } from "../api/client";
+import type { Turn } from "../api/types";
 import { upload } from "../api/upload";
 import { Store, stored } from "../ui/stored";
 import { complain } from "../ui/toasts";
@@ -37,6 +38,12 @@ export const NO_DRAFT: Draft = { text: "", files: [], mentions: [] };
 export const uploads = new Store<Upload[]>([]);
 
 export const draftOf = (sessionId = "new") => stored(`own.draft.${sessionId}`, NO_DRAFT);
+
+/** The new text of a turn's prompt, while that is being edited. */
+export const editOf = ({ session_id, id }: Turn) =>
+  stored<string | null>(`own.draft.${session_id}.${id}`, null);
+
+addEventListener("beforeunload", (event) => uploads.get().length && event.preventDefault());
 
 /** Put something back that could not be sent, in front of whatever has been typed since. */
 export function restore(sessionId: string, { text, files, mentions }: Draft): void {

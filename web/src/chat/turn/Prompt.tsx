@@ -6,7 +6,9 @@ import { API } from "../../api/client";
 import type { Turn } from "../../api/types";
 import { CopyButton, IconButton } from "../../ui/Button";
 import { Badge, Spinner } from "../../ui/States";
+import { useStore } from "../../ui/stored";
 import { edit } from "../actions";
+import { editOf } from "../drafts";
 import { hasStarted, isLive } from "../events";
 import type { Letter } from "../outbox";
 import { PromptEditor } from "./PromptEditor";
@@ -16,14 +18,16 @@ const LONG_CHARACTERS = 1500;
 const PICTURE = /\.(png|jpe?g|gif|webp)$/i;
 
 export function Prompt({ turn, isLocked }: { turn: Turn; isLocked: boolean }) {
-  const [isEditing, setEditing] = useState(false);
+  const editing = editOf(turn);
+  const edited = useStore(editing);
   const isReading = isLive(turn) && turn.attachments.length < turn.attachment_ids.length;
-  if (isEditing)
+  if (edited !== null)
     return (
       <PromptEditor
-        text={turn.prompt}
+        text={edited}
         action="Send"
-        onDone={() => setEditing(false)}
+        onType={(text) => editing.set(text)}
+        onDone={() => editing.set(null)}
         onSave={(text) => edit(turn, text)}
       />
     );
@@ -47,7 +51,12 @@ export function Prompt({ turn, isLocked }: { turn: Turn; isLocked: boolean }) {
         <div className={styles.tools}>
           {turn.prompt && <CopyButton text={turn.prompt} label="Copy the message" />}
           {hasStarted(turn) && (
-            <IconButton label="Edit" icon={Pencil} disabled={isLocked} onClick={() => setEditing(true)} />
+            <IconButton
+              label="Edit"
+              icon={Pencil}
+              disabled={isLocked}
+              onClick={() => editing.set(turn.prompt)}
+            />
           )}
         </div>
         {turn.prompt && <Bubble text={turn.prompt} />}

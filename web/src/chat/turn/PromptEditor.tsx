@@ -1,5 +1,4 @@
 import { useMutation } from "@tanstack/react-query";
-import { useState } from "react";
 import { Button } from "../../ui/Button";
 import { TextArea } from "../../ui/Field";
 import { isComposing } from "../../ui/hooks";
@@ -9,24 +8,24 @@ import styles from "./Turn.module.css";
 interface Props {
   text: string;
   action: string;
+  onType: (text: string) => void;
   /** Returns whether the editing is over. */
   onSave: (text: string) => Promise<boolean>;
   onDone: () => void;
 }
 
-export function PromptEditor({ text, action, onSave, onDone }: Props) {
-  const [typed, setTyped] = useState(text);
-  const saving = useMutation({ mutationFn: () => onSave(typed), onSuccess: (isOver) => isOver && onDone() });
-  const save = () => typed.trim() && !saving.isPending && saving.mutate();
+export function PromptEditor({ text, action, onType, onSave, onDone }: Props) {
+  const saving = useMutation({ mutationFn: () => onSave(text), onSuccess: (isOver) => isOver && onDone() });
+  const save = () => text.trim() && !saving.isPending && saving.mutate();
 
   return (
     <div className={styles.editor}>
       <TextArea
         aria-label="Edit the message"
         autoFocus
-        value={typed}
-        onFocus={({ target }) => target.setSelectionRange(typed.length, typed.length)}
-        onChange={(event) => setTyped(event.target.value)}
+        value={text}
+        onFocus={({ target }) => target.setSelectionRange(text.length, text.length)}
+        onChange={(event) => onType(event.target.value)}
         onKeyDown={(event) => {
           if (event.key === "Escape" && !isComposing(event)) onDone();
           if (!isSending(event)) return;
@@ -35,7 +34,7 @@ export function PromptEditor({ text, action, onSave, onDone }: Props) {
         }}
       />
       <Button onClick={onDone}>Cancel</Button>
-      <Button kind="primary" disabled={!typed.trim()} busy={saving.isPending} onClick={save}>
+      <Button kind="primary" disabled={!text.trim()} busy={saving.isPending} onClick={save}>
         {action}
       </Button>
     </div>
