@@ -34,6 +34,11 @@ def test_the_printed_link_signs_the_owner_in_once_and_others_use_a_key(process, 
     owner.goto(f"/chat/{process.client.create_session(title='The plans of the owner').id}")
     expect(owner.get_by_role("heading", level=1)).to_have_text("The plans of the owner")
     owner.goto(f"{owner.url}#code={process.client_for(key).create_sign_in_code().code}")
+    expect(owner.get_by_text("That link is for another account.")).to_be_visible()
+    expect(owner.get_by_role("heading", level=1)).to_have_text("The plans of the owner")
+
+    owner.context.clear_cookies()
+    owner.goto(f"{owner.url}#code={process.client_for(key).create_sign_in_code().code}")
     expect(owner.get_by_text("Your chats will be listed here.")).to_be_visible()
     expect(owner.get_by_text("The plans of the owner")).to_have_count(0)
 

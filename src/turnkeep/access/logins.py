@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from turnkeep.access.keys import INVALID_KEY, digest
 from turnkeep.domain import clock
-from turnkeep.domain.errors import InvalidError, UnauthorizedError
+from turnkeep.domain.errors import ConflictError, InvalidError, UnauthorizedError
 from turnkeep.domain.identity import Caller
 from turnkeep.domain.users import SignIn
 from turnkeep.store import accounts, logins
@@ -49,10 +49,12 @@ class Logins:
         self._codes[digest(code)] = key_digest, time.monotonic() + CODE_SECONDS
         return code
 
-    async def sign_in(self, given: SignIn) -> Login:
+    async def sign_in(self, given: SignIn, cookie: str, token: str | None) -> Login:
+        """`cookie` and `token` are those that the browser has already."""
         if given.code is None:
             key_digest, refusal = digest((given.key or "").strip()), INVALID_KEY
         else:
+            await self._refuse_to_replace(cookie, token, given.code)
             key_digest, expires_at = self._codes.pop(digest(given.code), (b"", 0))
             key_digest, refusal = key_digest if expires_at > time.monotonic() else b"", _INVALID_CODE
         if await self._database.read(accounts.caller_for, key_digest) is None:
@@ -75,6 +77,17 @@ class Logins:
         if (changes or token) and not hmac.compare_digest(digest(token or ""), login.token_digest):
             raise UnauthorizedError("invalid_token", "This request did not come from Turnkeep's own page.")
         return caller, login.key_digest
+
+    async def _refuse_to_replace(self, cookie: str, token: str | None, code: str) -> None:
+        """Anyone can send a link, and whoever followed it would go on typing into the sender's account."""
+        try:
+            current, _ = await self.identify(cookie, token, changes=True)
+        except UnauthorizedError:
+            return
+        key_digest, _ = self._codes.get(digest(code), (b"", 0))
+        other = await self._database.read(accounts.caller_for, key_digest)
+        if other and other.user_pk != current.user_pk:
+            raise ConflictError("signed_in", "That link is for another account. To use it, sign out first.")
 
     async def sign_out(self, cookie: str) -> None:
         await self._database.write(logins.remove, digest(cookie))

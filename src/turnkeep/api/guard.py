@@ -20,6 +20,8 @@ from turnkeep.api.errors import error_response
 from turnkeep.domain.errors import TurnkeepError, UnauthorizedError, UnavailableError
 from turnkeep.domain.identity import Caller
 
+TOKEN_HEADER = "x-turnkeep-token"
+
 _REQUEST_ID = re.compile(r"[\w.:-]{1,128}", re.ASCII)
 _FORWARDING = re.compile(r"forwarded|^via$|-ip$|^x-original-|^x-envoy-|^cdn-loop$|^tailscale-")
 _TICKETED = re.compile(r"/api/v1/(sessions/[^/]+/sandbox/terminal|socket)")
@@ -100,7 +102,7 @@ class Guard:
         cookie = cookie_parser(headers.get("cookie", "")).get(cookie_name(headers))
         if cookie and is_same_origin(headers):
             caller, scope["state"]["key_digest"] = await self._logins.identify(
-                cookie, headers.get("x-turnkeep-token"), changes=scope["method"] not in ("GET", "HEAD")
+                cookie, headers.get(TOKEN_HEADER), changes=scope["method"] not in ("GET", "HEAD")
             )
             return caller
         raise UnauthorizedError(

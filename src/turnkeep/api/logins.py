@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Request, Response
 
 from turnkeep.access.logins import CODE_SECONDS, LOGIN_SECONDS, Logins
-from turnkeep.api.guard import cookie_name, is_same_origin
+from turnkeep.api.guard import TOKEN_HEADER, cookie_name, is_same_origin
 from turnkeep.api.routing import new_router
 from turnkeep.domain.errors import ForbiddenError
 from turnkeep.domain.users import SignedIn, SignIn, SignInCode
@@ -20,9 +20,10 @@ def routes(logins: Logins) -> APIRouter:
         if not is_same_origin(request.headers):
             raise ForbiddenError("cross_site", "Another site cannot sign a browser in.")
 
-        login = await logins.sign_in(given)
+        name = cookie_name(request.headers)
+        login = await logins.sign_in(given, request.cookies.get(name, ""), request.headers.get(TOKEN_HEADER))
         response.set_cookie(
-            cookie_name(request.headers),
+            name,
             login.cookie,
             max_age=LOGIN_SECONDS,
             path=_PATH,

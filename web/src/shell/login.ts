@@ -4,6 +4,7 @@ import { api, ApiError, body, signedOut, token } from "../api/client";
 import { cache, me } from "../api/queries";
 import type { Schemas } from "../api/types";
 import { forget, Store, stored } from "../ui/stored";
+import { complain } from "../ui/toasts";
 
 export type Login = { state: "unknown" | "unreachable" | "in" } | { state: "out"; problem?: string };
 
@@ -16,18 +17,20 @@ let shownUser: string | undefined;
 /** Uses the code of a sign-in link if there is one, and otherwise the cookie. */
 export async function enter(): Promise<void> {
   const code = new URLSearchParams(location.hash.slice(1)).get("code");
-  let problem: string | undefined;
+  let refusal: ApiError | undefined;
   try {
     if (code) {
       await trade({ code }).catch((error: ApiError) => {
         if (error.isPassing) throw error;
-        problem = error.message;
+        refusal = error;
       });
       history.replaceState(null, "", location.pathname + location.search);
     }
     await identify();
+    if (refusal?.code === "signed_in") complain(refusal);
   } catch (error) {
-    if (error instanceof ApiError && error.status === 401) return login.set({ state: "out", problem });
+    if (error instanceof ApiError && error.status === 401)
+      return login.set({ state: "out", problem: refusal?.message });
     login.set({ state: "unreachable" });
     setTimeout(enter, RETRY_MS);
   }
