@@ -74,7 +74,8 @@ def test_a_queued_a_retried_or_an_automated_prompt_is_never_taken_for_it(client,
 
     client.send(session, "Go", idempotency_key="first")
     client.send(session, "From a schedule", automated=True)
-    assert listed(client, session, "status") == ["waiting", "queued", "queued"]
+    client.send(session, "Typed as the gate opened", for_gate=False)
+    assert listed(client, session, "status") == ["waiting", "queued", "queued", "queued"]
     assert client.list_secrets().total == 0
 
 

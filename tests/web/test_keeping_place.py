@@ -88,7 +88,7 @@ def test_a_draft_is_kept_and_a_send_whose_answer_was_lost_does_not_double(server
     expect(turns(page)).to_have_count(2)
     page.unroute_all(behavior="wait")
     page.reload()
-    page.wait_for_function("() => !localStorage.getItem('turnkeep.own.outbox')")
+    page.wait_for_function("() => !Object.keys(localStorage).some((key) => key.includes('outbox'))")
     expect(composer(page)).to_have_value("")
     assert [turn.prompt for turn in server.client.list_turns(session_of(page)).items] == [
         "First",

@@ -111,6 +111,8 @@ class NewTurn(TurnOptions):
     """What happens if the session is busy: wait, join the live turn at its next step, or be refused."""
     automated: bool = False
     """No person typed it just now. It is never merged, and never taken for a credential."""
+    for_gate: bool = True
+    """Whether an open gate may take it. A client that answers gates by their own route sends false."""
     expected_turn_id: UUID | None = None
     """The turn that the sender takes to be live. If another one is, the send is refused."""
 

@@ -39,6 +39,7 @@ class Submission:
     replaces: UUID | None = None
     """A turn to branch off before."""
     automated: bool = False
+    for_gate: bool = True
     chat: str | None = None
     """The chat that it was typed into, where a bare "yes" or an answer can go to a gate."""
     files: Sequence[InlineFile] = ()
@@ -113,9 +114,8 @@ def _claimed(
         return None
 
     after = session.cursor
-    turn = typed.take(
-        journal, vault, caller, Typed(submission.prompt or "", idempotency, submission.chat), kinds
-    )
+    text = Typed(submission.prompt or "", idempotency, submission.chat, submission.for_gate)
+    turn = typed.take(journal, vault, caller, text, kinds)
     if not isinstance(turn, TurnRecord):
         return turn
     shown = views.turn_view(session, turn, journal.tidy(turn))

@@ -73,6 +73,7 @@ class Sender:
             new.delivery,
             new.expected_turn_id,
             automated=new.automated,
+            for_gate=new.for_gate,
             # A gate takes no files, so a message that has some answers none.
             chat=None if new.attachments or new.attachment_ids else chat,
             files=new.attachments,

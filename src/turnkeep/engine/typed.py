@@ -24,6 +24,8 @@ class Typed:
     idempotency: Idempotency | None
     chat: str | None
     """A credential is taken from any door. Approvals and questions are answered only from a chat."""
+    for_gate: bool
+    """If not, no gate takes it. It is still refused where it may be a secret whose gate has expired."""
 
 
 def take(
@@ -37,7 +39,7 @@ def take(
 
     gating.expire_if_due(journal)
     gate = next((each for each in gates.open_in(transaction, session)[:1] if each.kind in kinds), None)
-    given = _as_answer(gate, typed) if gate else None
+    given = _as_answer(gate, typed) if gate and typed.for_gate else None
 
     if (
         "credential" in kinds

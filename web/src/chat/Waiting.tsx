@@ -7,17 +7,19 @@ import type { Schemas, Turn } from "../api/types";
 import { Button, IconButton } from "../ui/Button";
 import { counted } from "../ui/format";
 import { Badge, Spinner } from "../ui/States";
+import { useStore } from "../ui/stored";
 import { complain } from "../ui/toasts";
 import styles from "./Chat.module.css";
 import { NO_DRAFT, restore } from "./drafts";
 import type { Timeline } from "./events";
-import type { Letter } from "./outbox";
+import { isHeldUp, type Letter } from "./outbox";
 import { PromptEditor } from "./turn/PromptEditor";
 
 const ROUTE = "/sessions/{session_id}/queue/{turn_id}";
 
 export function Waiting({ timeline, letters }: { timeline?: Timeline; letters: Letter[] }) {
   const queued = timeline?.items.map(({ turn }) => turn).filter(({ status }) => status === "queued") ?? [];
+  const hasFailed = useStore(isHeldUp);
   // It stays open if its turn starts meanwhile, so that nothing typed is lost.
   const [edited, setEdited] = useState<Turn | null>(null);
 
@@ -48,7 +50,7 @@ export function Waiting({ timeline, letters }: { timeline?: Timeline; letters: L
           />
         </li>
       )}
-      {letters.map(({ key, draft, hasFailed }) => (
+      {letters.map(({ key, draft }) => (
         <li key={key}>
           <Spinner />
           <span className="truncated">{draft.text || counted(draft.files.length, "file")}</span>

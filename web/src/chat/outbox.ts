@@ -5,7 +5,7 @@
 
 import { api, ApiError, newKey } from "../api/client";
 import type { Schemas } from "../api/types";
-import { Store, stored } from "../ui/stored";
+import { Store, StoredList } from "../ui/stored";
 import { complain } from "../ui/toasts";
 import { restore, type Draft, type Mention } from "./drafts";
 
@@ -19,17 +19,18 @@ export interface Letter {
   delivery: "after" | "inject";
   /** The session's highest ordinal when it was written. Its turn has a higher one. */
   after: number;
-  hasFailed?: boolean;
 }
 
-export const outbox = stored<Letter[]>("own.outbox", []);
+export const outbox = new StoredList<Letter>("own.outbox");
+/** Whether the last try failed, so that everything in the outbox waits. */
+export const isHeldUp = new Store(false);
 /** Those that the server has just taken. Their turn's event may be a moment behind. */
 export const accepted = new Store<Letter[]>([]);
 
 let isSending = false;
 
 export function post(letter: Omit<Letter, "key">): void {
-  outbox.update((all) => [...all, { ...letter, key: newKey() }]);
+  outbox.add({ ...letter, key: `${Date.now()}-${newKey()}` });
   void flush();
 }
 
@@ -45,6 +46,7 @@ async function flush(): Promise<void> {
   isSending = true;
   try {
     for (let letter; (letter = outbox.get()[0]) && (await deliver(letter)););
+    isHeldUp.set(outbox.get().length > 0);
   } finally {
     isSending = false;
   }
@@ -59,19 +61,14 @@ async function deliver(letter: Letter): Promise<boolean> {
       body: request(letter),
       signal: AbortSignal.timeout(PATIENCE_MS),
     });
-    accepted.update((all) => [...all, { ...letter, hasFailed: false }]);
+    accepted.update((all) => [...all, letter]);
     setTimeout(() => accepted.update((all) => all.filter(isOther)), RETRY_MS);
   } catch (error) {
-    if (!(error instanceof ApiError) || error.isPassing || error.status === 401) {
-      if (outbox.get().some(({ hasFailed }) => !hasFailed))
-        outbox.update((all) => all.map((each) => ({ ...each, hasFailed: true })));
-      return false;
-    }
-    // The first try, which was not marked as late, has made the turn. Or another tab was refused first.
-    const isSettled = error.code === "idempotency_conflict" || outbox.get().every(isOther);
-    if (!isSettled) giveBack(letter, error);
+    if (!(error instanceof ApiError) || error.isPassing || error.status === 401) return false;
+    // Another tab may have been refused first.
+    if (!outbox.get().every(isOther)) giveBack(letter, error);
   }
-  outbox.update((all) => all.filter(isOther));
+  outbox.remove(letter);
   return true;
 }
 
@@ -81,15 +78,15 @@ function giveBack({ sessionId, draft }: Letter, error: ApiError): void {
   else restore(sessionId, draft);
 }
 
-function request({ draft, delivery, hasFailed }: Letter): Schemas["NewTurn"] {
+function request({ draft, delivery }: Letter): Schemas["NewTurn"] {
   const some = (ids: string[]) => (ids.length ? ids : undefined);
   const mentioned = (kind: Mention["kind"]) =>
     some(draft.mentions.filter((each) => each.kind === kind).map(({ id }) => id));
   return {
     prompt: draft.text,
     delivery,
-    // A credential may have been asked for since it was written, and a late message is not that secret.
-    automated: hasFailed,
+    // A credential may have been asked for since it was written. Secrets are typed into their card.
+    for_gate: false,
     attachment_ids: some(draft.files.map(({ id }) => id)),
     knowledge_base_ids: mentioned("base"),
     document_ids: mentioned("document"),

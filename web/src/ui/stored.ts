@@ -41,29 +41,72 @@ class Stored<Value> extends Store<Value> {
   }
 
   read(): void {
-    try {
+    attempt(() => {
       const text = localStorage.getItem(this.key);
       super.set(text === null ? this.empty : JSON.parse(text));
-    } catch {
-      // Storage is turned off, so the value lasts as long as the page.
-    }
+    });
   }
 
   override set(value: Value): void {
     super.set(value);
-    try {
+    attempt(() => {
       const text = JSON.stringify(value);
       if (text === JSON.stringify(this.empty)) localStorage.removeItem(this.key);
       else localStorage.setItem(this.key, text);
-    } catch {
-      // Or it is full.
-    }
+    });
+  }
+}
+
+/** A list that several tabs change at once. Each item is stored by itself, so no tab overwrites another's. */
+export class StoredList<Item extends { key: string }> extends Store<Item[]> {
+  private start: string;
+
+  /** The items are in the order of their keys. */
+  constructor(name: string) {
+    super([]);
+    this.start = `${PREFIX}${name}.`;
+    lists.push(this);
+    attempt(() => Object.keys(localStorage).forEach((key) => this.read(key)));
+  }
+
+  add(item: Item): void {
+    this.put(item.key, item);
+    attempt(() => localStorage.setItem(this.start + item.key, JSON.stringify(item)));
+  }
+
+  remove({ key }: Item): void {
+    this.put(key, null);
+    attempt(() => localStorage.removeItem(this.start + key));
+  }
+
+  read(key: string): void {
+    if (key.startsWith(this.start))
+      this.put(key.slice(this.start.length), JSON.parse(localStorage.getItem(key) ?? "null"));
+  }
+
+  private put(key: string, item: Item | null): void {
+    const items = this.value.filter((each) => each.key !== key).concat(item ?? []);
+    this.set(items.sort((one, other) => (one.key < other.key ? -1 : 1)));
   }
 }
 
 const opened = new Map<string, Stored<unknown>>();
+const lists: { read(key: string): void }[] = [];
 
-addEventListener("storage", (event) => opened.get(event.key ?? "")?.read());
+addEventListener("storage", (event) => reread(event.key ?? ""));
+
+function reread(key: string): void {
+  opened.get(key)?.read();
+  for (const list of lists) list.read(key);
+}
+
+function attempt(work: () => void): void {
+  try {
+    work();
+  } catch {
+    // Storage is turned off or full, so the value lasts as long as the page.
+  }
+}
 
 /** The same name always gives the same store. */
 export function stored<Value>(name: string, empty: Value): Store<Value> {
@@ -76,6 +119,6 @@ export function stored<Value>(name: string, empty: Value): Store<Value> {
 export function forget(start: string): void {
   for (const key of Object.keys(localStorage).filter((each) => each.startsWith(PREFIX + start))) {
     localStorage.removeItem(key);
-    opened.get(key)?.read();
+    reread(key);
   }
 }

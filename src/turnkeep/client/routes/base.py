@@ -87,6 +87,7 @@ class SendOptions(TurnOptions, total=False):
     delivery: Delivery
     attachments: list[dict[str, str]]
     automated: bool
+    for_gate: bool
     expected_turn_id: Id | None
 
 

@@ -10,7 +10,7 @@ import { useStore } from "../../ui/stored";
 import { edit } from "../actions";
 import { editOf } from "../drafts";
 import { hasStarted, isLive } from "../events";
-import type { Letter } from "../outbox";
+import { isHeldUp, type Letter } from "../outbox";
 import { PromptEditor } from "./PromptEditor";
 import styles from "./Turn.module.css";
 
@@ -65,7 +65,8 @@ export function Prompt({ turn, isLocked }: { turn: Turn; isLocked: boolean }) {
   );
 }
 
-export function PendingPrompt({ letter: { draft, hasFailed } }: { letter: Letter }) {
+export function PendingPrompt({ letter: { draft } }: { letter: Letter }) {
+  const hasFailed = useStore(isHeldUp);
   return (
     <div className={styles.prompt}>
       <Bubble text={draft.text || draft.files.map(({ name }) => name).join(", ")} />
