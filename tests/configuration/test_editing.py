@@ -61,6 +61,16 @@ def test_an_edit_keeps_comments_is_private_and_says_what_waits_for_a_restart(ser
     assert not any(state.pending for state in client.get_config().settings.values())
 
 
+def test_a_table_is_added_among_dotted_keys(config, edit):
+    config.write_text('providers.a.kind = "ollama"\nproviders.a.key = "k"\nmodel = "a:b"\n')
+    edit(providers={"b": {"kind": "ollama"}}, web={"fetch": True})
+    assert tomllib.loads(config.read_text()) == {
+        "providers": {"a": {"kind": "ollama", "key": "k"}, "b": {"kind": "ollama"}},
+        "model": "a:b",
+        "web": {"fetch": True},
+    }
+
+
 def test_an_edit_needs_the_etag_of_the_file_as_it_is(server, client, config):
     etag = server.http.get("/config").headers["ETag"]
     assert server.http.patch("/config", json={"model_retries": 1}).status_code == 428

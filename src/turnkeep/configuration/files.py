@@ -36,8 +36,14 @@ class Files:
         import tomlkit
 
         document = tomlkit.parse(self.texts[-1])
+        dotted = {key.key for key, _ in document.body if key and key.is_dotted()}
         try:
             for place, value in changes.items():
+                # Among lines such as `providers.a.kind = ...`, a [header] would swallow those after it.
+                if place[0] in dotted and isinstance(value, dict):
+                    inline = tomlkit.inline_table()
+                    inline.update(value)
+                    value = inline
                 _put(document, place, value)
             text = tomlkit.dumps(document).encode().decode()
         except ValueError:
