@@ -34,7 +34,7 @@ def fill(within, **values):
 
 
 def go(page, name):
-    page.get_by_role("navigation", name="Settings").get_by_role("link", name=name).click()
+    page.get_by_role("navigation", name="Settings").get_by_role("link", name=name, exact=True).click()
 
 
 def dialog(page):
@@ -133,6 +133,9 @@ def test_an_mcp_server_is_added_tested_edited_and_removed(server, client, visit,
 
     button(page, "More for shop").click()
     page.get_by_role("menuitem", name="Edit").click()
+    field(page, "Address").fill("http://127.0.0.1:9/mcp")
+    expect(field(page, "Value of header 1")).to_have_value("")
+    field(page, "Address").fill(f"{shop.url}/moved")
     page.get_by_label("Trust it").check()
     button(page, "Save and test").click()
     expect(button(page, "Try again")).to_be_visible()
@@ -200,7 +203,13 @@ def test_a_provider_is_tested_and_becomes_the_default_and_a_fallback(
     field(page, "Address").fill(f"{provider.url}/other")
     button(page, "Save").click()
     expect(page.get_by_role("alert")).to_contain_text("Enter it again")
-    button(page, "Cancel").click()
+
+    field(page, "Address").fill(provider.url)
+    client.update_config({"models": ["lab:*"]}, etag=client.get_config().etag)
+    button(page, "Save").click()
+    expect(page.get_by_role("alert")).to_contain_text("someone has changed models")
+    save(page)
+    assert client.get_config().values["models"] == ["lab:*"]
 
     button(page, "Add profile").click()
     field(page, "Name").fill("safe")
@@ -244,6 +253,16 @@ def test_the_servers_settings_survive_a_conflict_and_say_what_waits(server, conf
         "web": {"fetch": True},
         "hooks": [{"on": "prompt", "pattern": "secret", "reject": "Not that."}],
     }
+
+    field(page, "Model retries").fill("1")
+    go(page, "General")
+    config.write_text(config.read_text().replace("= 9", "= 8"))
+    go(page, "Server")
+    expect(page.get_by_text("edited by hand")).to_be_visible()
+    button(page, "Save").click()
+    expect(page.get_by_role("alert")).to_contain_text("someone has changed model_retries")
+    save(page)
+    assert tomllib.loads(config.read_text())["model_retries"] == 1
 
     config.write_text("model_retries = ")
     button(page, "Reload").click()

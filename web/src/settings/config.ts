@@ -31,7 +31,7 @@ export function valueAt(values: unknown, name: string): unknown {
   return name.split(".").reduce((table, part) => (table as Table | undefined)?.[part], values);
 }
 
-export function useSave(seen: Config, onSaved?: () => void) {
+export function useSave(seen: Config, onSaved?: () => void, onConflict?: (now: Config) => void) {
   return useMutation({
     mutationFn: async (patch: Table) => {
       try {
@@ -39,7 +39,10 @@ export function useSave(seen: Config, onSaved?: () => void) {
           api.PATCH("/config", { params: { header: { "if-match": seen.etag } }, body: patch }),
         );
       } catch (error) {
-        throw error instanceof ApiError && error.status === 412 ? await conflict(seen) : error;
+        if (!(error instanceof ApiError && error.status === 412)) throw error;
+        const now = await cache.fetchQuery(config);
+        onConflict?.(now);
+        throw conflict(seen, now);
       }
     },
     meta: SHOWS_ERROR,
@@ -63,8 +66,7 @@ function adopt(saved: Schemas["Config"]): void {
   void refresh("models");
 }
 
-async function conflict(seen: Config): Promise<Error> {
-  const now = await cache.fetchQuery(config);
+function conflict(seen: Config, now: Config): Error {
   const differing = Object.keys({ ...seen.settings, ...now.settings }).filter(
     (name) => !isSame(valueAt(seen.values, name), valueAt(now.values, name)),
   );

@@ -30,10 +30,15 @@ export function McpDialog({ server, onSaved, onClose }: Props) {
   const [way, setWay] = useState<keyof typeof WAYS>(setup?.command ? "command" : "url");
   const [draft, setDraft] = useState<Fields>({});
   const [env, setEnv] = useState<Pair[]>();
-  const [headers, setHeaders] = useState<Pair[]>();
+  const [typedHeaders, setHeaders] = useState<Pair[]>();
   const [client, setClient] = useState(setup?.oauth_client_id ? undefined : NO_CLIENT);
   const shown = { description: server?.description, ...setup, ...draft };
   const edit = (fields: Fields) => setDraft({ ...draft, ...fields });
+
+  // Stored headers are keys to one service, and do not follow the address to another.
+  const hasMoved = originOf(shown.url) !== originOf(setup?.url);
+  const headers =
+    typedHeaders ?? (hasMoved ? setup?.header_names.map((name): Pair => [name, ""]) : undefined);
 
   const save = useMutation({
     mutationFn: () => {
@@ -220,6 +225,8 @@ function Client({ value, onValue }: { value: typeof NO_CLIENT; onValue: (value: 
     </div>
   );
 }
+
+const originOf = (address?: string | null) => address?.trim().split(/[/?#]/, 3).join("/");
 
 const table = (pairs?: Pair[]) =>
   pairs && Object.fromEntries(pairs.map(([name, value]) => [name, value.trim()]));

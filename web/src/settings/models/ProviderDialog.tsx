@@ -25,6 +25,7 @@ export const KINDS = {
 };
 
 type Kind = keyof typeof KINDS;
+type Fields = { kind: Kind; address: string; key: string; model: string };
 
 export const kindOf = ({ kind, base_url }: Provider): Kind =>
   kind === "openai" && base_url ? "custom" : kind;
@@ -39,16 +40,21 @@ export function ProviderDialog({
   onClose: () => void;
 }) {
   const { providers, models: patterns } = config.values;
-  const saved = stored ? providers[stored] : undefined;
-  const [form, setForm] = useState({
+  // Only what was touched is held here, so that after a conflict the rest is the other person's.
+  const [draft, setDraft] = useState<Partial<Fields>>({});
+  const [atFirst] = useState(stored ? providers[stored] : undefined);
+  const saved = stored ? (providers[stored] ?? atFirst) : undefined;
+  const form: Fields = {
     kind: saved ? kindOf(saved) : "ollama",
     address: saved?.base_url ?? "",
     key: saved?.key ?? "",
     model: "",
-  });
+    ...draft,
+  };
   const [typedName, setName] = useState(stored);
   const name = typedName ?? freeName(form.kind, config);
-  const [isOpen, setOpen] = useState(patterns.includes(`${stored}:*`));
+  const [opens, setOpen] = useState<boolean>();
+  const isOpen = opens ?? patterns.includes(`${name}:*`);
   const isTiny = useQuery(modelStatus).data?.is_tiny_default ?? false;
   const [asDefault, setAsDefault] = useState<boolean>();
   const [listed, setListed] = useState<string[]>();
@@ -72,8 +78,8 @@ export function ProviderDialog({
     onSuccess: (result) => (result.ok || result.error_code === "model_not_found") && setListed(result.models),
   });
 
-  function edit(fields: Partial<typeof form>) {
-    setForm({ ...form, ...fields });
+  function edit(fields: Partial<Fields>) {
+    setDraft({ ...draft, ...fields });
     test.reset();
   }
 

@@ -5,18 +5,14 @@ import { RefreshCw } from "lucide-react";
 import { Button } from "../../ui/Button";
 import { counted } from "../../ui/format";
 import { Badge, Loaded, Notice } from "../../ui/States";
-import { Store, useStore } from "../../ui/stored";
 import { tell } from "../../ui/toasts";
-import { config as configQuery, useReload, useSave, valueAt, type Config, type Table } from "../config";
-import { isSame } from "../controls";
+import { config as configQuery, useReload, type Config } from "../config";
 import { Form, Problem, Prose, Section, Setting, SettingList } from "../layout";
 import { EditedByHand, Marks } from "../marks";
 import { Control } from "./Control";
+import { useDrafts } from "./drafts";
 import { Hooks, type Hook } from "./Hooks";
 import { FIXED, HOOKS, schema, type Entry } from "./schema";
-
-/** By the settings' names. They outlast a visit to another page, but may hold keys and so are not stored. */
-const drafts = new Store<Table>({});
 
 export function Server() {
   const [config, sections] = [useQuery(configQuery), useQuery(schema)];
@@ -30,17 +26,11 @@ export function Server() {
 }
 
 function Editor({ config, sections }: { config: Config; sections: [string, Entry[]][] }) {
-  const draft = useStore(drafts);
-  const edited = Object.keys(draft).filter((name) => !isSame(draft[name], valueAt(config.values, name)));
-  const shown = (name: string) => (edited.includes(name) ? draft[name] : valueAt(config.values, name));
-  const edit = (name: string) => (value: unknown) => drafts.set({ ...draft, [name]: value });
   const needsRestart = (name: string) => config.settings[name]?.needs_restart;
-
+  const { edited, shown, edit, saving, save, discard } = useDrafts(config, (names) =>
+    tell(names.some(needsRestart) ? "Saved. Restart the server to finish." : "Saved, and in force."),
+  );
   const reload = useReload();
-  const save = useSave(config, () => {
-    drafts.set({});
-    tell(edited.some(needsRestart) ? "Saved. Restart the server to finish." : "Saved, and in force.");
-  });
 
   const waiting = sections
     .flatMap(([, entries]) => entries)
@@ -99,12 +89,9 @@ function Editor({ config, sections }: { config: Config; sections: [string, Entry
       </Section>
       <Form
         unsaved={edited.length > 0 && counted(edited.length, "unsaved change")}
-        saving={save}
-        onSave={() => save.mutate(nested(edited.map((name) => [name, draft[name]])))}
-        onDiscard={() => {
-          drafts.set({});
-          save.reset();
-        }}
+        saving={saving}
+        onSave={save}
+        onDiscard={discard}
       >
         {sections.map(([title, entries]) => (
           <Section
@@ -138,14 +125,4 @@ function Editor({ config, sections }: { config: Config; sections: [string, Entry
       </Form>
     </>
   );
-}
-
-function nested(changes: [name: string, value: unknown][]): Table {
-  const patch: Table = {};
-  for (const [name, value] of changes) {
-    const parts = name.split(".");
-    const table = parts.slice(0, -1).reduce((outer, part) => (outer[part] ??= {}) as Table, patch);
-    table[parts.at(-1) as string] = value;
-  }
-  return patch;
 }
