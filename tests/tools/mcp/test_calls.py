@@ -10,7 +10,7 @@ from uv import find_uv_bin
 
 from tests.support.mcp_server import TOOLS, tool
 from tests.support.provider import Call
-from tests.support.reading import call_once, results, whole_log
+from tests.support.reading import call_once, refusal, results, whole_log
 from tests.support.servers import eventually
 from turnkeep.domain.tools import TOOL_NAME
 from turnkeep.tools.mcp.catalog import MAX_TOOLS
@@ -119,3 +119,5 @@ def test_headers_are_sent_and_masked(client, shop, use):
     client.update_mcp_server("shop", headers={"Authorization": f"Bearer {KEY}", "X-Team": "blue"})
     seen = json.loads(use(client, "headers").result)
     assert (seen["authorization"], seen["x-team"]) == ("[secret]", "blue")
+    moved = shop.origin.replace("127.0.0.1", "localhost")
+    assert refusal(client.update_mcp_server, "shop", url=moved) == (422, "secret_needed")

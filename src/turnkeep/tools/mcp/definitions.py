@@ -4,6 +4,7 @@ import asyncio
 import shutil
 from dataclasses import dataclass, field
 from typing import get_args
+from urllib.parse import urlsplit
 
 from turnkeep.access.vault import Vault
 from turnkeep.domain.errors import ConflictError, InvalidError, NotFoundError
@@ -115,7 +116,14 @@ def _edited(fields: McpServerFields, changes: McpServerFields) -> McpServerField
     given = changes.model_fields_set - {"name"}
     edited = fields.model_copy(update={name: getattr(changes, name) for name in given})
     edited.check()
+    if fields.headers and "headers" not in given and _origin(fields) != _origin(edited):
+        message = "Stored headers are only sent to the host that they were saved with. Give `headers` again."
+        raise InvalidError("secret_needed", message)
     return edited
+
+
+def _origin(fields: McpServerFields) -> tuple[str, str]:
+    return urlsplit(fields.url or "")[:2]
 
 
 async def _check_command(fields: McpServerFields) -> None:
