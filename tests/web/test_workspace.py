@@ -148,6 +148,7 @@ def test_artifacts_have_versions_in_the_panel_and_in_the_library(server, provide
     expect(page.get_by_label("Version", exact=True).get_by_role("option")).to_have_text(
         ["Version 3", "Version 2"]
     )
+    expect(page.get_by_text("That version is deleted. This is version 3.")).to_be_visible()
 
     page.get_by_role("link", name="Artifacts").click()
     page.set_viewport_size(PHONE)

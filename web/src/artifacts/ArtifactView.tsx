@@ -86,7 +86,11 @@ export function ArtifactView({ artifact, sessionId, controls, onBack, onDeleted 
   return (
     <FilePreview
       name={shown.path}
-      detail={`${bytes(shown.size)} · ${ago(shown.created_at)}`}
+      detail={
+        shown.id === chosenId
+          ? `${bytes(shown.size)} · ${ago(shown.created_at)}`
+          : `That version is deleted. This is version ${shown.version}.`
+      }
       address={addressOf(shown)}
       size={shown.size}
       controls={own}

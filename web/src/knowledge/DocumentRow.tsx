@@ -39,7 +39,7 @@ export function DocumentRow({ document, canWrite, isSelected, onSelect, onOpen, 
     unread_pages,
   } = document;
   const retrying = useMutation({ mutationFn: () => retry([document]) });
-  const removing = useMutation({ mutationFn: () => remove([document]) });
+  const removing = useMutation({ mutationFn: async () => (await remove([document])) && onSelect(false) });
 
   const facts = [
     folder,
