@@ -10,7 +10,7 @@ from turnkeep.domain.knowledge import DEFAULT_EMBEDDER, KnowledgeSettings
 from turnkeep.domain.retrieval import Query
 from turnkeep.knowledge import chunking
 from turnkeep.knowledge.search import ranking
-from turnkeep.knowledge.search.ranking import Candidate, Question, Ranking, Shelf
+from turnkeep.knowledge.search.ranking import Candidate, Keyed, Question, Ranking, Shelf
 from turnkeep.knowledge.search.terms import ENGLISH
 from turnkeep.knowledge.search.wording import Wording
 from turnkeep.models.aides import Embedder, Probe, Reranker
@@ -82,14 +82,16 @@ class Pipeline:
     async def run(self, query: Query, shelves: Sequence[Shelf], holders: Holders[Holder]) -> Matches[Holder]:
         notices: list[str] = []
         is_empty = not any(segments for segments, _ in shelves)
-        probe = None if is_empty or query.mode == "keyword" else await self._probe(query.query, notices)
+        wording = Wording.of(query.query)
+        probe, keyed = await asyncio.gather(
+            self._probe(query, notices, is_empty=is_empty),
+            asyncio.to_thread(ranking.by_keywords, shelves, wording.words, wording.required),
+        )
         mode = query.mode if probe or is_empty else "keyword"
         weight = 0.0 if probe is None else 1.0 if mode == "vector" else self._vector_weight * probe.known
 
-        wording = Wording.of(query.query)
         count = max(query.match_count, _RERANKED if self._reranker and query.rerank else _JUDGED)
         question = Question(
-            words=wording.words,
             required=wording.required,
             vector=probe.data if probe and weight else None,
             space=probe.space if probe else None,
@@ -98,11 +100,11 @@ class Pipeline:
             keyword_threshold=query.keyword_threshold,
             count=count,
         )
-        ranked, items = await self._find(shelves, question, wording, holders)
+        ranked, items = await self._find(keyed, question, wording, holders)
         if not items and wording.phrases and not wording.is_all_quoted and not is_empty:
             notices.append(_NO_PHRASE)
             ranked, items = await self._find(
-                shelves, replace(question, required=()), replace(wording, phrases=()), holders
+                keyed, replace(question, required=()), replace(wording, phrases=()), holders
             )
 
         understood = probe is not None and probe.known >= _KNOWN
@@ -112,20 +114,23 @@ class Pipeline:
         lacks_vectors = weight > 0 and ranked.without_vectors > 0
         return Matches(kept, found and bool(kept), mode, understood, bool(reranked), lacks_vectors, notices)
 
-    async def _probe(self, text: str, notices: list[str]) -> Probe | None:
+    async def _probe(self, query: Query, notices: list[str], *, is_empty: bool) -> Probe | None:
+        if is_empty or query.mode == "keyword":
+            return None
+
         cause = "The server has no embedder."
         if self._embedder:
             try:
-                return await self._embedder.query(text)
+                return await self._embedder.query(query.query)
             except ModelError as error:
                 cause = error.message
         notices.append(f"This search used keywords alone. {cause}")
         return None
 
     async def _find(
-        self, shelves: Sequence[Shelf], question: Question, wording: Wording, holders: Holders[Holder]
+        self, keyed: Keyed, question: Question, wording: Wording, holders: Holders[Holder]
     ) -> tuple[Ranking, list[Match[Holder]]]:
-        ranked = await asyncio.to_thread(ranking.rank, shelves, question)
+        ranked = await asyncio.to_thread(ranking.rank, keyed, question)
         by_text: dict[tuple[str, ...], Match[Holder]] = {}
         batch = question.count
         while len(by_text) < question.count and (candidates := list(islice(ranked.candidates, batch))):

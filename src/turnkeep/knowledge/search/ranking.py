@@ -6,7 +6,7 @@ a ranking tells nothing of documents that the caller cannot read.
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -31,7 +31,6 @@ Shelf = tuple[Sequence[Segment], Sequence[int] | None]
 
 @dataclass(frozen=True, slots=True)
 class Question:
-    words: Sequence[str]
     required: Sequence[str]
     """The words of its phrases."""
     vector: bytes | None
@@ -65,8 +64,9 @@ class _Part:
 
     segment: Segment
     mask: Mask | None
-    vectors: Floats | None
-    postings: dict[str, list[slice]] = field(default_factory=dict)
+    postings: dict[str, list[slice]]
+    vectors: Floats | None = None
+    """Set if they can be compared with the query's."""
 
     @property
     def size(self) -> int:
@@ -79,15 +79,35 @@ class _Part:
         )
 
 
-def rank(shelves: Sequence[Shelf], question: Question) -> Ranking:
-    parts = [part for segments, selected in shelves for part in _parts(segments, selected, question)]
+class Keyed(NamedTuple):
+    """The half of a ranking that needs no vector, and so can be worked out while the query is embedded."""
+
+    parts: list[_Part]
+    scores: list[Floats]
+    frequencies: dict[str, int]
+    chunks: int
+
+
+def by_keywords(shelves: Sequence[Shelf], words: Sequence[str], required: Sequence[str]) -> Keyed:
+    parts = [part for shelf in shelves for part in _parts(*shelf, {*words, *required})]
     total = sum(part.size for part in parts)
-    frequencies = {word: sum(part.frequency(word) for part in parts) for word in question.words}
+    frequencies = {word: sum(part.frequency(word) for part in parts) for word in words}
+    return Keyed(parts, _keyword_scores(parts, frequencies, total) if parts else [], frequencies, total)
+
+
+def rank(keyed: Keyed, question: Question) -> Ranking:
+    parts, keyword, frequencies, total = keyed
+    if question.vector is not None:
+        parts = [
+            replace(part, vectors=part.segment.vectors) if part.segment.space == question.space else part
+            for part in parts
+        ]
     without_vectors = sum(part.size for part in parts if part.vectors is None)
     if not parts:
         return Ranking(iter(()), frequencies, total, without_vectors)
 
-    keyword = _keyword_scores(parts, frequencies if question.weight < 1 else {}, total)
+    if question.weight == 1:
+        keyword = [np.zeros_like(each) for each in keyword]
     probe = np.frombuffer(question.vector or b"", "<f2").astype(np.float32)
     scored = [_score(part, each, probe, question) for part, each in zip(parts, keyword, strict=True)]
     best = np.concatenate([_best(index, each, question) for index, each in enumerate(scored)])
@@ -103,15 +123,11 @@ def rarity(frequency: int, total: int) -> float:
     return math.log(1 + (total - frequency + 0.5) / (frequency + 0.5))
 
 
-def _parts(
-    segments: Sequence[Segment], selected: Sequence[int] | None, question: Question
-) -> Iterator[_Part]:
+def _parts(segments: Sequence[Segment], selected: Sequence[int] | None, words: set[str]) -> Iterator[_Part]:
     chosen = None if selected is None else np.array(selected, np.int64)
     for segment in segments:
-        usable = question.vector is not None and segment.space == question.space
-        part = _Part(segment, segment.mask(chosen), segment.vectors if usable else None)
+        part = _Part(segment, segment.mask(chosen), {})
         if part.size:
-            words = {*question.words, *question.required}
             part.postings = {
                 word: segment.postings(terms.spellings(word, segment.languages)) for word in words
             }
@@ -191,7 +207,7 @@ def _best(index: int, scored: _Scored, question: Question) -> NDArray[np.void]:
     """With a phrase, every match is kept: only its text can tell whether a chunk has the words in a row."""
     matches, kept = scored.matches, _kept(question)
     if not question.required and np.count_nonzero(matches) > kept:
-        matches = matches & (scored.score >= np.partition(scored.score[matches], -kept)[-kept])
+        matches = matches & (scored.score >= np.partition(scored.score * matches, -kept)[-kept])
 
     rows = np.flatnonzero(matches)
     best = np.empty(len(rows), _BEST)
