@@ -41,10 +41,11 @@ async def measure(bench: Bench) -> AsyncIterator[Figure]:
             await playwright.chromium.launch(executable_path=program, args=_QUIET)
         )
 
-        pages = {}
+        pages, oldest = {}, {}
         for label, turns in _SIZES.items():
             server = Turnkeep(bench.new_folder(), model, {"TURNKEEP_CONTEXT_WINDOW": "10000000"})
             seeded = await seed(server.data, Script(words=100), sessions=1, turns=turns)
+            oldest[label] = seeded.turns[0].id
             pages[label] = await _visit(
                 browser, await stack.enter_async_context(server.running()), seeded.session
             )
@@ -53,8 +54,9 @@ async def measure(bench: Bench) -> AsyncIterator[Figure]:
         yield Figure("Open a session", "ms", await median_milliseconds(probes, samples=15), at_most=1.25)
         yield Figure("Frame gap while streaming", "ms", await _frame_gaps(pages), at_most=1.5)
 
-        await pages["2,000"].goto(f"{pages['2,000'].url}?turn=none")
+        await pages["2,000"].goto(f"{pages['2,000'].url}?turn={oldest['2,000']}")
         await pages["2,000"].locator("article").nth(1999).wait_for(timeout=120_000)
+        await pages["2,000"].locator("article").last.scroll_into_view_if_needed()
         yield Figure("  with every turn scrolled in", "ms", await _frame_gaps(pages), at_most=None)
 
 
