@@ -12,7 +12,7 @@ from fastapi import FastAPI
 from turnkeep import api
 from turnkeep.access.keys import Keys, digest
 from turnkeep.access.logins import Logins
-from turnkeep.access.owner import ensure_owner, find_owner
+from turnkeep.access.owner import ensure_owner, find_owner, owner_key
 from turnkeep.access.tickets import Tickets
 from turnkeep.access.users import Users
 from turnkeep.access.vault import Vault
@@ -178,11 +178,12 @@ async def open_app(
             api.memory.routes(library.memories),
         ]
         local_caller = owner if settings.trust_local and guest_key is None else None
+        key = await owner_key(DataFolder(settings.data_dir), _supplied_key(settings))
         yield App(
             api.build_application(routers, api.health.routes(database.check), keys, logins, local_caller),
             feed,
             database,
-            logins.new_code(digest(await _owner_key(settings) or "")),
+            logins.new_code(digest(key or "")),
         )
 
 
@@ -203,11 +204,8 @@ def _toolbox(
 async def _owner(database: Database, settings: Settings, *, as_guest: bool) -> Caller:
     if as_guest:
         return await find_owner(database)
-    supplied_key = settings.owner_key.get_secret_value().strip() if settings.owner_key else None
-    return await ensure_owner(database, DataFolder(settings.data_dir), supplied_key)
+    return await ensure_owner(database, DataFolder(settings.data_dir), _supplied_key(settings))
 
 
-async def _owner_key(settings: Settings) -> str | None:
-    if settings.owner_key:
-        return settings.owner_key.get_secret_value().strip()
-    return await asyncio.to_thread(DataFolder(settings.data_dir).owner_key)
+def _supplied_key(settings: Settings) -> str | None:
+    return settings.owner_key.get_secret_value().strip() if settings.owner_key else None

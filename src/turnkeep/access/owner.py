@@ -13,9 +13,13 @@ from turnkeep.store.transaction import Transaction
 OWNER = "owner"
 
 
+async def owner_key(folder: DataFolder, supplied_key: str | None) -> str | None:
+    return supplied_key or await asyncio.to_thread(folder.owner_key)
+
+
 async def ensure_owner(database: Database, folder: DataFolder, supplied_key: str | None) -> Caller:
     """Make the owner's key good: the supplied one, else the one in the data folder, else a new one."""
-    key = supplied_key or await asyncio.to_thread(folder.owner_key)
+    key = await owner_key(folder, supplied_key)
     known = await database.read(accounts.find_key, digest(key)) if key else None
     if known and (known.tenant, known.user) != (DEFAULT_TENANT, OWNER):
         raise SetupError(
