@@ -1,6 +1,5 @@
 """The web app in Chromium, on a session of 2,000 turns against one of 20."""
 
-import shutil
 import time
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack
@@ -8,6 +7,7 @@ from functools import partial
 
 from playwright.async_api import Browser, Page, async_playwright
 
+from benchmarks import chromium
 from benchmarks.bench import Bench
 from benchmarks.driver import median_milliseconds
 from benchmarks.errors import BenchmarkError
@@ -18,7 +18,6 @@ from benchmarks.servers.turnkeep import Turnkeep
 
 _SCRIPT = Script(words=300, pause=0.02, whole_history=False)
 _SIZES = {"2,000": 2000, "20": 20}
-_QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
 # The gap between two frames that one in a hundred is longer than, from a turn's start until its end.
 _FRAME_GAP = """async () => {
     const frame = () => new Promise(requestAnimationFrame);
@@ -31,14 +30,14 @@ _FRAME_GAP = """async () => {
 
 
 async def measure(bench: Bench) -> AsyncIterator[Figure]:
-    if not (program := shutil.which("chromium") or shutil.which("chromium-browser")):
+    if not (program := chromium.find()):
         raise BenchmarkError("This workload needs the package chromium.")
 
     async with AsyncExitStack() as stack:
         model = await stack.enter_async_context(bench.model(_SCRIPT))
         playwright = await stack.enter_async_context(async_playwright())
         browser = await stack.enter_async_context(
-            await playwright.chromium.launch(executable_path=program, args=_QUIET)
+            await playwright.chromium.launch(executable_path=program, args=chromium.QUIET)
         )
 
         pages, oldest = {}, {}

@@ -1,15 +1,14 @@
 """A real Chromium in front of a real server. Every test fails on an error of the page's, or a request elsewhere."""
 
-import shutil
 from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from benchmarks import chromium
 from tests.support.servers import ServerProcess, ServerThread
 from turnkeep.api.pages import FOLDER
 
-_QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
 _SETTINGS = {"tools": ["tests.support.tools"], "knowledge": {"embedder": "none"}}
 
 expect.set_options(timeout=20_000)
@@ -22,12 +21,12 @@ def _nothing_blocks_the_event_loop():
 
 @pytest.fixture(scope="package")
 def browser():
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    program = chromium.find()
     if not (program and (FOLDER / "index.html").exists()):
         pytest.skip("Needs the package chromium, and Node.js for: make page")
     with (
         sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=program, args=_QUIET) as browser,
+        playwright.chromium.launch(executable_path=program, args=chromium.QUIET) as browser,
     ):
         yield browser
 
