@@ -164,5 +164,5 @@ def test_a_narrow_token_gains_nothing_from_what_a_wider_one_of_the_same_end_user
 
 
 def test_the_manuals_snippet_runs(shared, server, company):
-    (code,) = snippets.blocks("docs/operating/users.md")
+    (code,) = snippets.blocks("docs/developing/end-users.md")
     assert snippets.run(code, server.url, company.key("app")) == "You said: Hello\n"

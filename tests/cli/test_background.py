@@ -58,12 +58,12 @@ def run(visitor, monkeypatch, capsys, tmp_path):
     return run
 
 
-def documented(heading):
+def documented(topic):
     return [
         line.removeprefix("turnkeep ")
-        for block in snippets.blocks("docs/using/terminal.md", "sh")
+        for block in snippets.blocks(f"docs/using/{topic}.md", "sh")
         for line in block.splitlines()
-        if line.startswith(f"turnkeep {heading}")
+        if line.startswith(f"turnkeep {topic}")
     ]
 
 
@@ -163,7 +163,7 @@ def test_a_job_is_a_tree_that_asks_takes_feedback_and_is_cancelled(run, client, 
 
 
 def test_a_workflow_is_defined_run_and_written_out_again(run, client, provider, tmp_path):
-    (tmp_path / "essay.yaml").write_text(*snippets.blocks("docs/using/terminal.md", "yaml"))
+    (tmp_path / "essay.yaml").write_text(*snippets.blocks("docs/using/workflows.md", "yaml"))
     _, ran = (run(line) for line in documented("workflows"))
     assert (ran.out, "polish: completed" in ran.err) == ("Did Make it plain: Did Write on green tea\n", True)
     assert "topic [tone]" in run("workflows list").out
