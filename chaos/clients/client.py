@@ -9,7 +9,7 @@ from random import Random
 
 from chaos.clients.looking import state_of
 from chaos.clients.reading import MANNERS, read
-from chaos.clients.wire import RETRY_SECONDS, Request, Wire
+from chaos.clients.wire import Request, Wire
 from chaos.record import SECRETS, Chat, Decision, Json, Prompt, Reading, Rewind, Stop, Story
 from chaos.script import Order
 
@@ -105,17 +105,12 @@ class Client:
         request = Request("POST", f"/gates/{gate_id}", {"decision": "approve" if approves else "deny"})
         decision.acknowledged = (await self._wire.ask(request, 200, 404, 409)).status == 200
 
-    async def fork(self, title: str) -> "Client | None":
-        """A fork takes no key, so one that got no answer is looked for by its title."""
+    async def fork(self, key: str) -> "Client | None":
         if not (turn_id := self._an_ended_turn()):
             return None
         self._scene.note("fork", f"{turn_id} {self._path}")
-        request = Request("POST", f"{self._path}/fork", {"turn_id": turn_id, "title": title})
-        while not (answer := await self._wire.ask_once(request, [201])):
-            await asyncio.sleep(RETRY_SECONDS)
-            if found := (await self._wire.get(f"/sessions?keyword={title}"))["items"]:
-                break
-        session = answer.json if answer else found[0]
+        request = Request("POST", f"{self._path}/fork", {"turn_id": turn_id}, {"Idempotency-Key": key})
+        session = (await self._wire.ask(request, 201)).json
         return Client(self._scene, Chat(session["id"], base=turn_id, start=session["cursor"]))
 
     async def rewind(self) -> None:

@@ -95,7 +95,7 @@ async def _act(clients: list[Client], operation: str, tag: str, random: Random) 
         case "fork":
             if random.random() < 0.7:
                 await client.wait_until_idle()
-            if fork := await client.fork(f"fork{tag.replace('.', 'x')}x"):
+            if fork := await client.fork(tag):
                 clients.append(fork)
         case "rewind":
             if random.random() < 0.8:

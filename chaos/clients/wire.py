@@ -67,12 +67,12 @@ class Wire:
 
     async def ask(self, request: Request, *allowed: int) -> Answer:
         in_doubt = False
-        while not (answer := await self.ask_once(request, allowed)):
+        while not (answer := await self._ask_once(request, allowed)):
             in_doubt = True
             await asyncio.sleep(RETRY_SECONDS)
         return Answer(answer.status, answer.data, in_doubt)
 
-    async def ask_once(self, request: Request, allowed: Collection[int]) -> Answer | None:
+    async def _ask_once(self, request: Request, allowed: Collection[int]) -> Answer | None:
         with suppress(*_BROKEN):
             async with self._open(self._usual, request) as response:
                 return await self._answer(request, response, allowed)

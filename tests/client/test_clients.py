@@ -37,13 +37,16 @@ def relay_that_loses_the_first_reply(server):
             yield client
 
 
-def test_a_session_and_a_send_whose_replies_are_lost_are_retried_and_stored_once(server, client):
+def test_a_session_a_send_and_a_fork_whose_replies_are_lost_are_retried_and_stored_once(server, client):
     with relay_that_loses_the_first_reply(server) as unlucky:
         session = unlucky.create_session().id
     with relay_that_loses_the_first_reply(server) as unlucky:
         turn = unlucky.send(session, "Hi")
+    client.follow(turn).wait()
+    with relay_that_loses_the_first_reply(server) as unlucky:
+        fork = unlucky.fork(session, turn.id).id
 
-    assert [each.id for each in client.list_sessions().items] == [session]
+    assert {each.id for each in client.list_sessions().items} == {session, fork}
     assert [each.id for each in client.list_turns(session).items] == [turn.id]
 
 

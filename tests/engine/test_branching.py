@@ -1,5 +1,8 @@
 """Fork, rewind and their kin move pointers, and deleting erases what nothing else reaches."""
 
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
 import pytest
 
 from tests.support.provider import Hold
@@ -18,6 +21,20 @@ def test_a_fork_shares_its_history_and_then_goes_its_own_way(client, session, pr
     assert whole_log(client, fork.id)[0].cursor > source.cursor
     assert listed(client, session, "prompt") == ["A", "B"]
     assert refusal(client.get_turn, session, own.id) == (404, "turn_not_found")
+
+
+def test_a_key_makes_one_fork_also_at_once_and_after_its_source_has_gone(client, session):
+    first, second = converse(client, session, "A", "B")
+    fork = partial(client.fork, idempotency_key="once")
+    with ThreadPoolExecutor(4) as threads:
+        (made,) = {each.id for each in threads.map(fork, [session] * 4, [first.id] * 4)}
+    assert refusal(fork, session, second.id) == (409, "idempotency_conflict")
+
+    # The key is still free for the fork's own sends and forks.
+    assert client.ask(made, "C", idempotency_key="once").wait().status == "completed"
+    assert fork(made, first.id).id != made
+    client.delete_session(session)
+    assert (fork(session, first.id).id, client.list_sessions().total) == (made, 2)
 
 
 def test_a_fork_and_a_rewind_store_no_turn_and_no_text(server, client, session):

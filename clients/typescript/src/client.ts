@@ -44,6 +44,17 @@ export class Client {
     return (await this.api.POST("/sessions", { params: { header }, ...request })).data;
   }
 
+  /** A new session with the history through a turn, made exactly once. */
+  async fork(
+    session_id: string,
+    turn_id: string,
+    options: Omit<Schemas["Fork"], "turn_id"> & Once = {},
+  ): Promise<Session> {
+    const { header, ...request } = keyed({ ...options, turn_id });
+    const params = { path: { session_id }, header };
+    return (await this.api.POST("/sessions/{session_id}/fork", { params, ...request })).data;
+  }
+
   /** Store a prompt, exactly once. */
   async send(session_id: string, prompt: string, options: SendOptions = {}): Promise<Turn> {
     const { header, ...request } = keyed({ ...options, prompt });

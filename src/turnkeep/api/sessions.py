@@ -52,9 +52,13 @@ def routes(sessions: Sessions, *, stall_timeout: float) -> APIRouter:
         return sse.EventResponse(stream, stall_timeout=stall_timeout)
 
     @router.post("/sessions/{session_id}/fork", status_code=201)
-    async def fork_session(caller: Asker, session_id: UUID, fork: Fork) -> Session:
+    async def fork_session(
+        caller: Asker, session_id: UUID, fork: Fork, idempotency_key: IdempotencyKey = None
+    ) -> Session:
         """A new session with the history through a turn. It outlives this one."""
-        return await sessions.fork(caller, session_id, fork.turn_id, before=fork.before, title=fork.title)
+        return await sessions.fork(
+            caller, session_id, fork.turn_id, before=fork.before, title=fork.title, key=idempotency_key
+        )
 
     @router.post("/sessions/{session_id}/rewind")
     async def rewind_session(caller: Asker, session_id: UUID, rewind: Rewind) -> Session:

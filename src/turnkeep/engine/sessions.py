@@ -17,12 +17,14 @@ from turnkeep.engine.agents import check_model, check_variables, default_agent, 
 from turnkeep.engine.feed import Feed
 from turnkeep.engine.files import Files, Mover
 from turnkeep.engine.hooks import Hooks, Subject
+from turnkeep.engine.retries import Retry
 from turnkeep.engine.streams import Stream
 from turnkeep.models.catalog import Models
-from turnkeep.store import accounts, sessions, tree, turns
+from turnkeep.store import accounts, receipts, sessions, tree, turns
 from turnkeep.store import journal as journals
 from turnkeep.store.database import Database
 from turnkeep.store.journal import Journal
+from turnkeep.store.receipts import Idempotency
 from turnkeep.store.sessions import SessionRecord
 from turnkeep.store.transaction import Transaction
 
@@ -90,9 +92,18 @@ class Sessions:
         title: str | None,
         transient: bool = False,
         source: str | None = None,
+        key: str | None = None,
     ) -> Session:
-        """Copy a pointer. With no `turn`, the fork gets every turn that has ended."""
-        session_id = uuid4()
+        """Copy a pointer. With no `turn`, the fork gets every turn that has ended.
+
+        The same `key` gives the same fork for as long as that exists, whatever has become of its source.
+        """
+        session_id = uuid4() if key is None else uuid5(keyed_id(caller, key), str(source_id))
+        # The fork keeps the receipt. It goes by the fork's id, so that no key of a send there can meet it.
+        receipt = Retry(key and f"fork {session_id}").of(caller, repr((turn, before, title)))
+        if receipt and (made := await self._database.read(_forked, caller, session_id, receipt)):
+            return made
+
         if self._hooks.exist("session_start"):
             await self.get(caller, source_id)
         title = await self.admit(caller, session_id, title)
@@ -101,7 +112,7 @@ class Sessions:
             caller,
             source_id,
             lambda mover: self._database.write(
-                _fork, caller, source_id, session_id, turn, before, title, own, mover
+                _fork, caller, source_id, session_id, turn, before, title, own, receipt, mover
             ),
         )
 
@@ -247,6 +258,17 @@ def _move(
     return journal.session.view()
 
 
+def _forked(
+    transaction: Transaction, caller: Caller, session_id: UUID, receipt: Idempotency
+) -> Session | None:
+    """What an earlier try has made. It raises if that try asked for something else."""
+    with suppress(NotFoundError):
+        fork = sessions.get(transaction, caller, session_id)
+        receipts.find(transaction, fork, receipt)
+        return fork.view()
+    return None
+
+
 def _fork(
     transaction: Transaction,
     caller: Caller,
@@ -256,10 +278,14 @@ def _fork(
     before: bool,
     title: str | None,
     own: Mapping[str, object],
+    receipt: Idempotency | None,
     mover: Mover,
 ) -> Session:
     # The lock keeps a deletion of the source from erasing the turns before the fork holds them.
     source = sessions.get(transaction, caller, source_id, lock=True)
+    if receipt and (made := _forked(transaction, caller, session_id, receipt)):
+        return made
+
     if name is not None:
         turn = branches.started_turn(transaction, source, name)
         point = branches.point_at(source, turn, before=before)
@@ -279,4 +305,5 @@ def _fork(
     fork.last_turn = turns.get(transaction, source, point.head_pk).ordinal if point.head_pk else 0
     fork.restore = mover.copy(source, point.step_pk)
     sessions.add(transaction, fork)
+    receipts.keep(transaction, fork, receipt, {})
     return fork.view()

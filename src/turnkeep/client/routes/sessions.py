@@ -83,12 +83,20 @@ class SessionRoutes:
 
     @Route
     @staticmethod
-    def fork(session_id: Id, turn_id: Id, *, before: bool = False, title: str | None = None) -> Call[Session]:
+    def fork(
+        session_id: Id,
+        turn_id: Id,
+        *,
+        before: bool = False,
+        title: str | None = None,
+        idempotency_key: str | None = None,
+    ) -> Call[Session]:
         return Call(
             "POST",
             f"{session_path(session_id)}/fork",
             _SESSION,
             given(turn_id=turn_id, before=before, title=title),
+            key=once(idempotency_key),
             slow=True,
         )
 
