@@ -85,7 +85,8 @@ def test_the_users_edits_survive_an_undo_or_are_saved_first(server, client, sess
 
     preview = [(each.path, each.change, each.edited_by_user) for each in client.preview_rewind(session).items]
     assert preview == [("both", "modified", True), ("made", "deleted", False)]
-    client.undo(session)
+    told = client.run_command("/undo", session).text.splitlines()
+    assert told[1:] == ["  Changed both (your version is saved)", "  Removed made"]
     assert {each.name: each.read_text() for each in folder.iterdir()} == {
         "between": "mine",
         "kept": "mine",
@@ -94,7 +95,7 @@ def test_the_users_edits_survive_an_undo_or_are_saved_first(server, client, sess
 
     (save,) = client.list_saved_edits(session).items
     assert (save.paths, client.get_saved_file(session, save.number, "both")) == (["both"], b"mine too")
-    client.redo(session)
+    assert client.run_command("/redo", session).text.splitlines()[1:] == ["  Changed both", "  Restored made"]
     assert (folder / "both").read_text() == "mine too"
 
 

@@ -63,21 +63,21 @@ def routes(sessions: Sessions, *, stall_timeout: float) -> APIRouter:
     @router.post("/sessions/{session_id}/rewind")
     async def rewind_session(caller: Asker, session_id: UUID, rewind: Rewind) -> Session:
         """Go on from any earlier turn, on whichever branch."""
-        return await sessions.rewind(caller, session_id, rewind.turn_id, before=rewind.before)
+        return (await sessions.rewind(caller, session_id, rewind.turn_id, before=rewind.before)).session
 
     @router.post("/sessions/{session_id}/undo")
     async def undo(caller: Asker, session_id: UUID) -> Session:
         """Take back the last turn."""
-        return await sessions.undo(caller, session_id)
+        return (await sessions.undo(caller, session_id)).session
 
     @router.post("/sessions/{session_id}/redo")
     async def redo(caller: Asker, session_id: UUID) -> Session:
         """Take back the last undo, rewind or clear, unless a prompt has been sent since."""
-        return await sessions.redo(caller, session_id)
+        return (await sessions.redo(caller, session_id)).session
 
     @router.post("/sessions/{session_id}/clear")
     async def clear(caller: Asker, session_id: UUID) -> Session:
         """Go back to before the first turn. Nothing is erased."""
-        return await sessions.clear(caller, session_id)
+        return (await sessions.clear(caller, session_id)).session
 
     return router

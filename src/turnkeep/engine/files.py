@@ -1,13 +1,13 @@
 """All that the engine knows of a session's files."""
 
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from contextlib import AbstractAsyncContextManager
 from typing import Protocol, TypeVar
 from uuid import UUID
 
 from turnkeep.domain.identity import Caller
 from turnkeep.domain.tools import FileUse
-from turnkeep.domain.workspaces import Grants, Workspace
+from turnkeep.domain.workspaces import FileChange, Grants, Workspace
 from turnkeep.store.journal import Journal
 from turnkeep.store.sessions import SessionRecord
 from turnkeep.store.turns import TurnRecord
@@ -33,6 +33,10 @@ class Desk(Protocol):
 
 class Mover(Protocol):
     """Takes the files along, as part of the write that moves or copies a pointer."""
+
+    @property
+    def changes(self) -> Sequence[FileChange]:
+        """What that does to them."""
 
     def carry(self, journal: Journal, step_pk: int | None) -> Patch | None:
         """To how they were at this step. Returns the way back."""

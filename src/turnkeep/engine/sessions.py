@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID, uuid4, uuid5
 
 from turnkeep.domain import clock
@@ -12,6 +12,7 @@ from turnkeep.domain.errors import NotFoundError
 from turnkeep.domain.identity import Caller
 from turnkeep.domain.outside import State
 from turnkeep.domain.sessions import MAX_TITLE_CHARACTERS, NewSession, Session, SessionChanges, SessionFilter
+from turnkeep.domain.workspaces import FileChange
 from turnkeep.engine import branches, erasure
 from turnkeep.engine.agents import check_model, check_variables, default_agent, setup_for
 from turnkeep.engine.feed import Feed
@@ -45,6 +46,11 @@ _INHERITED = (
     "cursor",
     "ordinal",
 )
+
+
+class Moved(NamedTuple):
+    session: Session
+    files: Sequence[FileChange]
 
 
 class Sessions:
@@ -131,16 +137,16 @@ class Sessions:
         check_model(self._models, caller, changes.model)
         return await self._database.write(_update, caller, session_id, changes)
 
-    async def rewind(self, caller: Caller, session_id: UUID, turn: UUID | int, *, before: bool) -> Session:
+    async def rewind(self, caller: Caller, session_id: UUID, turn: UUID | int, *, before: bool) -> Moved:
         return await self._move(caller, session_id, partial(branches.rewind, name=turn, before=before))
 
-    async def undo(self, caller: Caller, session_id: UUID) -> Session:
+    async def undo(self, caller: Caller, session_id: UUID) -> Moved:
         return await self._move(caller, session_id, branches.undo)
 
-    async def redo(self, caller: Caller, session_id: UUID) -> Session:
+    async def redo(self, caller: Caller, session_id: UUID) -> Moved:
         return await self._move(caller, session_id, branches.redo)
 
-    async def clear(self, caller: Caller, session_id: UUID) -> Session:
+    async def clear(self, caller: Caller, session_id: UUID) -> Moved:
         return await self._move(caller, session_id, branches.clear)
 
     async def delete(self, caller: Caller, session_ids: Collection[UUID]) -> int:
@@ -180,9 +186,7 @@ class Sessions:
         await stream.open(None, after=after)
         return stream
 
-    async def _move(
-        self, caller: Caller, session_id: UUID, move: Callable[[Journal, Mover], None]
-    ) -> Session:
+    async def _move(self, caller: Caller, session_id: UUID, move: Callable[[Journal, Mover], None]) -> Moved:
         return await self._files.moving(
             caller, session_id, lambda mover: self._database.write(_move, caller, session_id, move, mover)
         )
@@ -252,10 +256,10 @@ def _move(
     session_id: UUID,
     move: Callable[[Journal, Mover], None],
     mover: Mover,
-) -> Session:
+) -> Moved:
     with journals.for_caller(transaction, caller, session_id) as journal:
         move(journal, mover)
-    return journal.session.view()
+    return Moved(journal.session.view(), mover.changes)
 
 
 def _forked(

@@ -40,6 +40,8 @@ class FilesInvolvedError(Exception):
 class Probe:
     """Lets a write through if it leaves the files as they are, so that a chat without files pays nothing."""
 
+    changes: Sequence[FileChange] = ()
+
     def __init__(self, places: Places) -> None:
         self._places = places
 

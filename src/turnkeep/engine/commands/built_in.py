@@ -18,12 +18,13 @@ from turnkeep.engine.context.service import Contexts
 from turnkeep.engine.files import Files
 from turnkeep.engine.finding import Finder
 from turnkeep.engine.sending import Sender
-from turnkeep.engine.sessions import Sessions
+from turnkeep.engine.sessions import Moved, Sessions
 from turnkeep.engine.tools.planning import asks_first
 from turnkeep.engine.turns import Turns
 
 _LISTED = 10
 _MODELS_LISTED = 40
+_VERBS = {"added": "Restored", "modified": "Changed", "deleted": "Removed"}
 _KEPT_BY_NEW = {
     "source",
     "folder",
@@ -63,8 +64,7 @@ class BuiltIn:
 
     async def undo(self) -> Outcome:
         taken = await self._services.turns.latest(*self._typing.here, 1)
-        session = await self._services.sessions.undo(*self._typing.here)
-        return Outcome(text=f"Took back {_rows(taken)}", session=session)
+        return _told(await self._services.sessions.undo(*self._typing.here), f"Took back {_rows(taken)}")
 
     async def redo(self) -> Outcome:
         return await self._moved(await self._services.sessions.redo(*self._typing.here))
@@ -85,8 +85,8 @@ class BuiltIn:
         return f"Compacted the prompt from {before.tokens:,} to {after.tokens:,} tokens."
 
     async def clear(self) -> Outcome:
-        session = await self._services.sessions.clear(*self._typing.here)
-        return Outcome(text="Cleared. /redo brings the history back.", session=session)
+        moved = await self._services.sessions.clear(*self._typing.here)
+        return _told(moved, "Cleared. /redo brings the history back.")
 
     async def new(self, title: str | None = None) -> Outcome:
         return Outcome(text="Started a new session.", session=await self._create(title=title))
@@ -224,9 +224,9 @@ class BuiltIn:
             raise ConflictError("empty_history", "This session has no turn yet.")
         return latest[0]
 
-    async def _moved(self, session: Session) -> Outcome:
+    async def _moved(self, moved: Moved) -> Outcome:
         latest = await self._services.turns.latest(*self._typing.here, 1)
-        return Outcome(text=f"Going on from {_rows(latest) or 'the start.'}", session=session)
+        return _told(moved, f"Going on from {_rows(latest) or 'the start.'}")
 
     async def _choice(self, field: str) -> Any:
         if self._current is None:
@@ -238,6 +238,18 @@ class BuiltIn:
         changes = SessionChanges.model_validate({field: None if value == DEFAULT else value})
         session = await self._services.sessions.update(*self._typing.here, changes)
         return Outcome(text=f"{field.replace('_', ' ').capitalize()}: {value}", session=session)
+
+
+def _told(moved: Moved, heading: str) -> Outcome:
+    """With the files that have changed. Those that the user had edited come first."""
+    files = sorted(moved.files, key=lambda each: not each.edited_by_user)
+    rows = [
+        f"  {_VERBS[each.change]} {shorten(each.path, 200)}"
+        + " (your version is saved)" * each.edited_by_user
+        for each in files[:_LISTED]
+    ]
+    more = [f"  and {len(files) - _LISTED:,} more"] if len(files) > _LISTED else []
+    return Outcome(text="\n".join([heading, *rows, *more]), session=moved.session)
 
 
 def _mark(current: bool) -> str:
