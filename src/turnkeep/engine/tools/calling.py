@@ -131,10 +131,9 @@ class Runner:
     def _start(
         self, transaction: Transaction, errand: Errand, runs: Sequence[Run], checkpoint: Recorder
     ) -> tuple[Profile, dict[str, str]] | None:
-        """None if the turn is paused instead. That is decided under the lock which handing back takes too."""
+        """None if the turn is paused instead."""
         with journals.for_attempt(transaction, errand.attempt) as journal:
-            if takeovers.is_on(transaction, journal.session):
-                _open_gates(journal, errand, [Ask(runs[0].call, runs[0].arguments, PAUSE)], None)
+            if _pause_if_taken_over(journal, errand, runs[0]):
                 return None
 
             checkpoint(journal, errand.turn)
@@ -291,10 +290,17 @@ def _wait(transaction: Transaction, errand: Errand, asks: Sequence[Ask]) -> bool
 
     with journals.for_attempt(transaction, errand.attempt) as journal:
         # Behind these two, tasks or a client go to work. All other gates wait for the person anyway.
-        if asks[0].request.kind in ("jobs", "result") and takeovers.is_on(transaction, journal.session):
-            asks, timeout = [Ask(asks[0].call, asks[0].arguments, PAUSE)], None
-        _open_gates(journal, errand, asks, timeout)
+        sets_others_to_work = asks[0].request.kind in ("jobs", "result")
+        if not (sets_others_to_work and _pause_if_taken_over(journal, errand, asks[0])):
+            _open_gates(journal, errand, asks, timeout)
     return True
+
+
+def _pause_if_taken_over(journal: Journal, errand: Errand, held: Run | Ask) -> bool:
+    """Returns whether it did. That is decided under the lock which handing back takes too."""
+    if is_taken := takeovers.is_on(journal.transaction, journal.session):
+        _open_gates(journal, errand, [Ask(held.call, held.arguments, PAUSE)], None)
+    return is_taken
 
 
 def _open_gates(journal: Journal, errand: Errand, asks: Sequence[Ask], timeout: float | None) -> None:
