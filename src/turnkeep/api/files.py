@@ -11,7 +11,7 @@ from turnkeep.domain.shapes import Input, Page
 from turnkeep.domain.workspaces import FileInfo, Project, RewindPreview, SavedEdits
 from turnkeep.http.downloads import DOCUMENTED, Download
 from turnkeep.http.guard import Asker
-from turnkeep.sandbox.browsing import Browser
+from turnkeep.sandbox.explorer import FileExplorer
 from turnkeep.sandbox.projects import Projects
 
 
@@ -19,7 +19,7 @@ class NewProject(Input):
     path: Folder
 
 
-def routes(browser: Browser, projects: Projects) -> APIRouter:
+def routes(explorer: FileExplorer, projects: Projects) -> APIRouter:
     router = new_router("Files")
 
     @router.get("/sessions/{session_id}/files")
@@ -27,11 +27,11 @@ def routes(browser: Browser, projects: Projects) -> APIRouter:
         caller: Asker, session_id: UUID, path: Folder = "", limit: Limit = DEFAULT_LIMIT, offset: Offset = 0
     ) -> Page[FileInfo]:
         """One folder of the workspace."""
-        return Page[FileInfo].of(await browser.folder(caller, session_id, path), limit=limit, offset=offset)
+        return Page[FileInfo].of(await explorer.folder(caller, session_id, path), limit=limit, offset=offset)
 
     @router.get("/sessions/{session_id}/files/{path:path}", **DOCUMENTED)
     async def get_file(caller: Asker, session_id: UUID, path: Folder) -> Response:
-        return Download(await browser.file(caller, session_id, path), path)
+        return Download(await explorer.file(caller, session_id, path), path)
 
     @router.get("/sessions/{session_id}/rewind-preview")
     async def preview_rewind(
@@ -43,20 +43,20 @@ def routes(browser: Browser, projects: Projects) -> APIRouter:
         offset: Offset = 0,
     ) -> RewindPreview:
         """The files that a rewind would change."""
-        return await browser.preview(caller, session_id, turn_id, before=before, limit=limit, offset=offset)
+        return await explorer.preview(caller, session_id, turn_id, before=before, limit=limit, offset=offset)
 
     @router.get("/sessions/{session_id}/saved-edits")
     async def list_saved_edits(
         caller: Asker, session_id: UUID, limit: Limit = DEFAULT_LIMIT, offset: Offset = 0
     ) -> Page[SavedEdits]:
         """The user's own edits that a rewind replaced, newest first."""
-        return Page[SavedEdits].of(await browser.saves(caller, session_id), limit=limit, offset=offset)
+        return Page[SavedEdits].of(await explorer.saves(caller, session_id), limit=limit, offset=offset)
 
     @router.get("/sessions/{session_id}/saved-edits/{number}/{path:path}", **DOCUMENTED)
     async def get_saved_file(
         caller: Asker, session_id: UUID, number: Annotated[int, Path(ge=1, lt=2**31)], path: Folder
     ) -> Response:
-        return Download(await browser.saved_file(caller, session_id, number, path), path)
+        return Download(await explorer.saved_file(caller, session_id, number, path), path)
 
     @router.get("/projects")
     async def list_projects(caller: Asker, limit: Limit = DEFAULT_LIMIT, offset: Offset = 0) -> Page[Project]:

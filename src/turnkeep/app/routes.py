@@ -28,7 +28,7 @@ from turnkeep.http.credentials import Credentials
 from turnkeep.knowledge.library import Library
 from turnkeep.knowledge.scope import Scopes
 from turnkeep.operations.checks import examine
-from turnkeep.sandbox.browsing import Browser
+from turnkeep.sandbox.explorer import FileExplorer
 
 Routers = Iterator[APIRouter]
 
@@ -52,7 +52,7 @@ def of_conversations(
 
 
 def of_files(footing: Footing, files: Files) -> Routers:
-    yield api.files.routes(Browser(footing.database, files.places, files.workspaces), files.projects)
+    yield api.files.routes(FileExplorer(footing.database, files.places, files.workspaces), files.projects)
     yield api.artifacts.routes(files.artifacts)
 
 

@@ -24,7 +24,7 @@ _SKIPPED_IN_A_PROJECT = (
 )
 
 
-class Browser:
+class FileExplorer:
     def __init__(self, database: Database, places: Places, workspaces: Workspaces) -> None:
         self._database = database
         self._places = places
