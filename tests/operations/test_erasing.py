@@ -47,7 +47,7 @@ def traces(server, word, pks):
 
 
 @on_both
-def test_nothing_is_left_even_if_the_first_try_is_cut_short(server, client, provider, monkeypatch):
+def test_nothing_is_left_even_if_the_first_try_is_cut_short(server, client, provider, monkeypatch, tmp_path):
     leaver = server.client_for(server.new_key("marzipan-leaver"))
     admin = server.client_for(server.new_key("admin", role="admin"))
     furnish(client, provider, "green")
@@ -81,6 +81,11 @@ def test_nothing_is_left_even_if_the_first_try_is_cut_short(server, client, prov
     with monkeypatch.context() as broken:
         broken.setattr(Workspaces, "erase", bad_disk)
         assert server.http.delete(f"/users/{user_id}").json()["error_code"] == "erasure_unfinished"
+    with monkeypatch.context() as broken:
+        (refusing := tmp_path / "rm").write_text("#!/bin/sh\nexit 1\n")
+        refusing.chmod(0o700)
+        broken.setenv("PATH", str(tmp_path), prepend=":")
+        assert "cannot be removed" in server.http.delete(f"/users/{user_id}").json()["error"]
     assert [refusal(each.list_sessions)[0] for each in (leaver, visitor)] == [401, 401]
 
     admin.erase_user(user_id)

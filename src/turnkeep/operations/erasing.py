@@ -1,6 +1,7 @@
 """Erases one user. The account goes last, so that whatever cuts this short, the same call finishes it."""
 
 import asyncio
+import errno
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +14,7 @@ from turnkeep.domain.identity import Caller, outranks
 from turnkeep.engine import erasure
 from turnkeep.knowledge.ingestion.storeroom import Storeroom
 from turnkeep.sandbox.place import remove_folder
-from turnkeep.sandbox.places import sessions_in
+from turnkeep.sandbox.places import orphans_in
 from turnkeep.sandbox.waiting import uninterrupted
 from turnkeep.sandbox.workspaces import Workspaces
 from turnkeep.store import accounts, audit, inventory, possessions
@@ -87,17 +88,11 @@ class Eraser:
             while rows := await database.read(possessions.some_rows, table, user, _ROWS_PER_WRITE):
                 await database.write(possessions.remove_rows, table, rows)
 
-        for name in _BY_SESSION:
-            await self._remove_orphans(self.data_dir / name)
+        # An earlier try may have deleted a session and not its folder, which no longer says whose it was.
+        for parent in (self.data_dir / name for name in _BY_SESSION):
+            for session_id in await orphans_in(parent, database):
+                await asyncio.to_thread(self._remove, parent / str(session_id))
         await asyncio.to_thread(self._remove_stored, user.user_pk)
-
-    async def _remove_orphans(self, parent: Path) -> None:
-        """An earlier try may have deleted a session and not its folder, which no longer says whose it was."""
-        folders = await asyncio.to_thread(sessions_in, parent)
-        for start in range(0, len(folders), _ROWS_PER_WRITE):
-            some = folders[start : start + _ROWS_PER_WRITE]
-            for session_id in await self.database.read(possessions.unknown_sessions, some):
-                await asyncio.to_thread(remove_folder, parent / str(session_id))
 
     # The rest block.
 
@@ -107,7 +102,12 @@ class Eraser:
 
     def _remove_folders(self, owner_pk: int) -> None:
         for name in _BY_OWNER:
-            remove_folder(self.data_dir / name / str(owner_pk))
+            self._remove(self.data_dir / name / str(owner_pk))
+
+    def _remove(self, folder: Path) -> None:
+        if not remove_folder(folder):
+            place = folder.relative_to(self.data_dir)
+            raise OSError(errno.EIO, f"{place} in the data folder cannot be removed")
 
     def _owners_on_disk(self) -> set[int]:
         names = (each.name for name in _BY_OWNER for each in self.data_dir.glob(f"{name}/*"))

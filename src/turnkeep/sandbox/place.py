@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import logging
 import subprocess
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
@@ -21,6 +22,8 @@ Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 _NO_ROOM = "The session's files cannot be saved or restored now: the disk is full. Try again later."
+
+logger = logging.getLogger(__name__)
 
 
 class FilesError(ConflictError):
@@ -106,8 +109,14 @@ def store_lock(owner_pk: int) -> str:
     return f"checkpoints {owner_pk}"
 
 
-def remove_folder(folder: Path) -> None:
+def remove_folder(folder: Path) -> bool:
+    """Says whether it is gone."""
+    if not folder.exists():
+        return True
+
     # A program may have left folders that are closed, or deeper than Python can recurse.
-    if folder.exists():
-        for command in (["chmod", "-R", "u+rwX"], ["rm", "-rf"]):
-            subprocess.run([*command, folder], capture_output=True, check=False)
+    subprocess.run(["chmod", "-R", "u+rwX", folder], capture_output=True, check=False)
+    is_gone = subprocess.run(["rm", "-rf", folder], capture_output=True, check=False).returncode == 0
+    if not is_gone:
+        logger.warning("The folder %s could not be removed.", folder)
+    return is_gone

@@ -8,9 +8,13 @@ from weakref import WeakValueDictionary
 from turnkeep.durability import make_private_folder
 from turnkeep.sandbox.checkpoints import Checkpoints, Mirror
 from turnkeep.sandbox.copies import Copy
-from turnkeep.sandbox.place import Occupancy, Place
+from turnkeep.sandbox.place import Occupancy, Place, on_disk
+from turnkeep.store import possessions
+from turnkeep.store.database import Database
 from turnkeep.store.ground import Ground
 from turnkeep.store.sessions import SessionRecord
+
+_SESSIONS_PER_READ = 500
 
 
 class Places:
@@ -53,14 +57,23 @@ class Places:
     # The rest block.
 
     def sessions_with_folders(self) -> list[UUID]:
-        return sessions_in(self._workspaces)
+        return _sessions_in(self._workspaces)
 
     def owners_with_checkpoints(self) -> set[int]:
         """On this machine."""
         return {int(folder.name) for folder in self._stores.iterdir() if folder.name.isdecimal()}
 
 
-def sessions_in(parent: Path) -> list[UUID]:
+async def orphans_in(parent: Path, database: Database) -> list[UUID]:
+    """The sessions that are gone, and still have a folder there."""
+    found = await on_disk(_sessions_in, parent)
+    batches = [
+        found[start : start + _SESSIONS_PER_READ] for start in range(0, len(found), _SESSIONS_PER_READ)
+    ]
+    return [each for batch in batches for each in await database.read(possessions.unknown_sessions, batch)]
+
+
+def _sessions_in(parent: Path) -> list[UUID]:
     """Those that have a folder there. It blocks."""
     found = []
     for folder in parent.glob("*"):

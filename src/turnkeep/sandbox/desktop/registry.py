@@ -18,17 +18,15 @@ from turnkeep.sandbox.desktop.installation import Absent, Installation
 from turnkeep.sandbox.desktop.states import NotRunningError
 from turnkeep.sandbox.isolation import Exit, Program, run
 from turnkeep.sandbox.place import on_disk, remove_folder
-from turnkeep.sandbox.places import sessions_in
+from turnkeep.sandbox.places import orphans_in
 from turnkeep.sandbox.proxy import Proxy
 from turnkeep.sandbox.waiting import end_tasks
 from turnkeep.settings import Settings
-from turnkeep.store import possessions
 from turnkeep.store.database import Database
 
 # A desktop that was used more lately than this is not shut down to make room for another.
 _RECENT_SECONDS = 60
 _FAILURES_KEPT = 1000
-_SESSIONS_PER_READ = 500
 
 
 @dataclass(slots=True)
@@ -101,12 +99,8 @@ class Registry:
 
     async def tidy(self) -> None:
         """Erase the folders of sessions whose deletion a crash has cut short."""
-        found = await on_disk(sessions_in, self._folders)
-        for start in range(0, len(found), _SESSIONS_PER_READ):
-            for gone in await self._database.read(
-                possessions.unknown_sessions, found[start:][:_SESSIONS_PER_READ]
-            ):
-                await self.erase(gone)
+        for session_id in await orphans_in(self._folders, self._database):
+            await self.erase(session_id)
 
     async def close(self) -> None:
         self._closed = True
