@@ -1,16 +1,16 @@
 """Erases the folders and checkpoints that nothing names any more, on this machine and in the depot."""
 
-import asyncio
 import logging
+import time
 from collections.abc import Awaitable, Callable, Collection, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 from uuid import UUID
 
 from turnkeep.domain.errors import NotFoundError, TurnkeepError
 from turnkeep.sandbox.place import on_disk, remove_folder, store_lock
 from turnkeep.sandbox.places import Places, objects_of
-from turnkeep.store import copies, files
+from turnkeep.store import bell, copies, files
 from turnkeep.store.ground import Ground
 from turnkeep.store.journal import Change
 
@@ -27,7 +27,7 @@ class Tidier:
         self._places = places
         self._hinted_sessions: set[str] = set()
         self._hinted_owners: set[str] = set()
-        self._bell = asyncio.Event()
+        self._bell = bell.Bell()
         self._without_files: set[UUID] = set()
         self._peers.listen("folder erased", partial(self._on_hint, self._hinted_sessions))
         self._peers.listen("checkpoints erased", partial(self._on_hint, self._hinted_owners))
@@ -82,12 +82,11 @@ class Tidier:
     async def follow_others(self) -> None:
         """For ever: erase this machine's copies of what other nodes have erased, whether or not they say so."""
         while True:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(_ROUND_SECONDS):
-                    while True:
-                        await self._bell.wait()
-                        self._bell.clear()
-                        await self._follow_hints()
+            round_ends = time.monotonic() + _ROUND_SECONDS
+            while time.monotonic() < round_ends:
+                ring = self._bell.listen()
+                await self._follow_hints()
+                await bell.wait(ring, round_ends - time.monotonic())
             await self.tidy_all(depot_too=False)
 
     def _on_change(self, change: Change) -> None:
@@ -100,17 +99,18 @@ class Tidier:
 
     def _on_hint(self, hinted: set[str], detail: str) -> None:
         hinted.add(detail)
-        self._bell.set()
+        self._bell.ring()
 
     async def _follow_hints(self) -> None:
-        with logged():
-            while self._hinted_sessions:
-                session_id = UUID(self._hinted_sessions.pop())
+        while self._hinted_sessions:
+            session_id = UUID(self._hinted_sessions.pop())
+            with logged():
                 if await on_disk(self._places.own_folder(session_id).exists):
                     await self._tidy_folder(session_id)
                 else:
                     await self.end_others(session_id)
-            while self._hinted_owners:
+        while self._hinted_owners:
+            with logged():
                 await self.sweep(int(self._hinted_owners.pop()), depot_too=False)
 
     async def _tidy_folder(self, session_id: UUID) -> None:
