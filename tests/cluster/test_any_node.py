@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from http.client import HTTPConnection
+from uuid import uuid4
 
 import pytest
 from obstore.store import S3Store
@@ -230,6 +231,16 @@ def test_whoever_comes_to_lead_the_tidying_erases_all_that_dbos_keeps_of_an_ende
         )
     )
 
+    def strand_another():
+        """As a node leaves one, if no other hears of its going."""
+        client.ask(session, "Again").wait()
+        other = f"SELECT max(workflow_uuid) FROM {statuses} WHERE status = 'SUCCESS' AND NOT {its_own}"
+        stranded = f"status = 'PENDING', executor_id = '{gone}'"
+        return cluster.rows(f"UPDATE {statuses} SET {stranded} WHERE workflow_uuid = ({other}) RETURNING 1")
+
+    statuses, gone = "turnkeep_dbos.workflow_status", uuid4()
+    eventually(strand_another)
     leader = "SELECT min(pk) FROM holds WHERE name = 'leading tidying'"
     cluster.rows(f"DELETE FROM holds WHERE pk = ({leader}) RETURNING 1")
     eventually(lambda: not any(cluster.rows(f"SELECT 1 FROM {table} WHERE {its_own}") for table in tables))
+    eventually(lambda: not cluster.rows(f"SELECT 1 FROM {statuses} WHERE executor_id = '{gone}'"))

@@ -16,7 +16,6 @@ from turnkeep.store.database import Database
 from turnkeep.store.nodes import NodeRecord
 from turnkeep.store.transaction import Transaction
 
-SILENCE_SECONDS = 5
 _BEAT_SECONDS = 1
 _LONGEST_GAP_SECONDS = 3
 
@@ -55,7 +54,7 @@ class Membership:
                 if time.monotonic() - last_beat > _LONGEST_GAP_SECONDS or not is_member:
                     in_touch_since = time.monotonic()
                 last_beat = time.monotonic()
-                if last_beat - in_touch_since >= SILENCE_SECONDS:
+                if last_beat - in_touch_since >= nodes.SILENCE_SECONDS:
                     await self._give_up_the_silent()
             await asyncio.sleep(_BEAT_SECONDS)
 
@@ -69,14 +68,14 @@ class Membership:
         return is_member
 
     async def _give_up_the_silent(self) -> None:
-        if silent := await self.aside.write(nodes.remove_silent, SILENCE_SECONDS):
+        if silent := await self.aside.write(nodes.remove_silent):
             logger.warning("Gave up %d silent node(s). Their turns go on elsewhere.", len(silent))
             self.recover(silent)
 
 
 def _join(transaction: Transaction, node: NodeRecord) -> list[NodeRecord]:
     nodes.take_turns(transaction, "joining")
-    others = nodes.heard_from(transaction, SILENCE_SECONDS)
+    others = nodes.heard_from(transaction)
     if any(other.key_mark != node.key_mark for other in others):
         raise SetupError(
             "The other nodes have another TURNKEEP_SECRET_KEY or TURNKEEP_OWNER_KEY. Use theirs."
@@ -87,4 +86,4 @@ def _join(transaction: Transaction, node: NodeRecord) -> list[NodeRecord]:
 
 def _beat(transaction: Transaction, node: NodeRecord) -> tuple[bool, list[NodeRecord]]:
     is_member = nodes.beat(transaction, node)
-    return is_member, [each for each in nodes.heard_from(transaction, SILENCE_SECONDS) if each.id != node.id]
+    return is_member, [each for each in nodes.heard_from(transaction) if each.id != node.id]

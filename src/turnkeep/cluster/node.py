@@ -8,6 +8,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import TypeVar
 from uuid import UUID, uuid4
 
 from sqlalchemy.exc import DBAPIError
@@ -31,6 +32,8 @@ from turnkeep.store.database import Database
 from turnkeep.store.journal import Change
 from turnkeep.store.nodes import NodeRecord
 from turnkeep.store.transaction import Attempt, Transaction
+
+Result = TypeVar("Result")
 
 _TIDY_SECONDS = 60
 # A session that was made for one request is left by a node that dies. No request lasts this long.
@@ -91,7 +94,15 @@ class Node:
         while True:
             await sessions.discard_leftovers(clock.now() - _LEFTOVER_SECONDS * clock.SECOND)
             await _patiently(self.placement.tidy)
+            await self._recover_the_forgotten()
             await asyncio.sleep(_TIDY_SECONDS)
+
+    async def _recover_the_forgotten(self) -> None:
+        """Nobody may have heard that a node left, as when it was the last. Its workflows would never end."""
+        # In this order, since a node joins before it takes any.
+        holders = await _patiently(self.placement.holders)
+        if holders and (gone := holders - await self.database.read(nodes.members)):
+            await _patiently(partial(self.placement.recover, list(gone)))
 
 
 @asynccontextmanager
@@ -144,12 +155,13 @@ async def _running(*work: Callable[[], Awaitable[None]]) -> AsyncIterator[None]:
         await end_tasks(*tasks)
 
 
-async def _patiently(work: Callable[[], None]) -> None:
+async def _patiently(work: Callable[[], Result]) -> Result | None:
     """What DBOS fails to do here is done by a later round, or by the dispatchers' sweeps."""
     try:
-        await asyncio.to_thread(work)
+        return await asyncio.to_thread(work)
     except DBAPIError as error:
         logger.warning("The database is unavailable: %s", error.orig)
+        return None
 
 
 def _key_mark(settings: Settings) -> str:

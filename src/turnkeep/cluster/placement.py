@@ -102,6 +102,11 @@ class Placement:
             DBOS.recover_workflows([*map(str, node_ids)])
             self.wake()
 
+    def holders(self) -> set[UUID]:
+        """The nodes that have taken a workflow from the queue, and not ended it."""
+        begun = self._client.list_workflows(status="PENDING", load_input=False, load_output=False)
+        return {UUID(each.executor_id) for each in begun}
+
     def tidy(self) -> None:
         """DBOS keeps every workflow that has ended."""
         # By the client, which outlasts a `stop` that comes meanwhile.

@@ -16,6 +16,9 @@ from turnkeep.store.schema import sessions
 from turnkeep.store.schema.cluster import claims, holds, nodes
 from turnkeep.store.transaction import Attempt, Transaction
 
+SILENCE_SECONDS = 5
+"""After so long without a heartbeat, a node is given up."""
+
 # Nodes' own clocks may differ by more than a node may be silent.
 _NOW = cast(func.extract("epoch", func.clock_timestamp()) * clock.SECOND, BigInteger)
 
@@ -34,15 +37,18 @@ class NodeRecord:
 
 
 _ALL = select(*nodes.c[tuple(field.name for field in fields(NodeRecord))]).order_by(nodes.c.started_at)
+_IS_SILENT = nodes.c.seen_at < _NOW - SILENCE_SECONDS * clock.SECOND
 _THIS = nodes.c.id == bindparam("node")
 _PIN = select(nodes.c.id).where(_THIS).with_for_update(read=True, key_share=True)
 
 
-def heard_from(transaction: Transaction, seconds: float) -> list[NodeRecord]:
-    return [
-        NodeRecord(*row)
-        for row in transaction.rows(_ALL.where(nodes.c.seen_at > _NOW - int(seconds * clock.SECOND)))
-    ]
+def heard_from(transaction: Transaction) -> list[NodeRecord]:
+    return [NodeRecord(*row) for row in transaction.rows(_ALL.where(~_IS_SILENT))]
+
+
+def members(transaction: Transaction) -> set[UUID]:
+    """All that have neither left nor been given up."""
+    return {each for (each,) in transaction.rows(select(nodes.c.id))}
 
 
 def add(transaction: Transaction, node: NodeRecord) -> None:
@@ -74,13 +80,9 @@ def remove(transaction: Transaction, node_id: UUID) -> None:
     transaction.run(delete(nodes).where(_THIS), node=node_id)
 
 
-def remove_silent(transaction: Transaction, seconds: float) -> list[UUID]:
+def remove_silent(transaction: Transaction) -> list[UUID]:
     """One that is frozen in the middle of a write is left for the next time, when the database has cut it off."""
-    silent = (
-        select(nodes.c.id)
-        .where(nodes.c.seen_at < _NOW - int(seconds * clock.SECOND))
-        .with_for_update(skip_locked=True)
-    )
+    silent = select(nodes.c.id).where(_IS_SILENT).with_for_update(skip_locked=True)
     return [
         each
         for (each,) in transaction.rows(delete(nodes).where(nodes.c.id.in_(silent)).returning(nodes.c.id))

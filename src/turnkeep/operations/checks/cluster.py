@@ -5,7 +5,6 @@ from turnkeep.operations.sites import Site
 from turnkeep.settings import Settings
 from turnkeep.store import census, nodes
 
-_SILENT_SECONDS = 5
 _WITH_HALFVEC = (0, 7)
 _IN_MEMORY = "Search works, but each server keeps the vectors in its memory."
 
@@ -36,7 +35,7 @@ def members(settings: Settings) -> Finding:
         fix = "Set TURNKEEP_SECRET_KEY and TURNKEEP_OWNER_KEY, the same on every node."
         return Finding("fault", "A node cannot start without both of its keys.", fix)
 
-    living = Site(settings).look(lambda transaction: nodes.heard_from(transaction, _SILENT_SECONDS))
+    living = Site(settings).look(nodes.heard_from)
     if not living:
         return Finding("warning", "No node is running.", "Start one with: turnkeep serve")
 
