@@ -1,9 +1,12 @@
 """The browser tools, on a real Chromium in a real sandbox."""
 
 import io
+import os
 import re
+import shutil
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
 import psutil
 import pytest
@@ -13,6 +16,7 @@ from tests.support.desktop import COOKIE, desktop_processes, ended, needs_deskto
 from tests.support.provider import Call
 from tests.support.reading import call_once, refusal
 from tests.support.servers import eventually
+from turnkeep.domain.sandbox import MEGABYTE, SandboxLimits
 
 pytestmark = needs_desktop
 
@@ -21,6 +25,7 @@ pytestmark = needs_desktop
 def test_the_agent_and_a_person_work_through_a_site(server, client, session, provider, both_sites):
     """In one browser, since its start is what costs."""
     no_new_host_is_reached_unasked(server, client, session, provider, both_sites)
+    a_persons_download_is_held_to_the_quota(server, client, session, provider)
     what_a_person_types_reaches_no_transcript(server, client, session, provider, both_sites[0])
     the_sign_in_is_the_profiles_alone(server, client, session, provider, both_sites[0])
 
@@ -68,6 +73,32 @@ def no_new_host_is_reached_unasked(server, client, session, provider, both_sites
     client.update_session(session, always_allowed=[f"host:{site.host}"])
     assert do("open", url=f"{site.url}/again").startswith("Blocked")
     assert other.paths == ["/logo.png"]
+
+
+def a_persons_download_is_held_to_the_quota(server, client, session, provider):
+    workspace = server.data_dir / "workspaces" / str(session)
+    # The click leaves the focus on the link.
+    use(client, session, provider, "download", ref=ref(use(client, session, provider, "read"), "Menu"))
+    (chromium, *_) = [each for each in desktop_processes(None) if each.name() == "chromium"]
+    assert " /workspace ro," in Path(f"/proc/{chromium.pid}/mountinfo").read_text()
+
+    # Each name of a file counts in full.
+    (filling := workspace / "filling").mkdir()
+    (filling / "first").write_bytes(os.urandom(8 * MEGABYTE))
+    for number in range(SandboxLimits().workspace_mb // 8):
+        (filling / str(number)).hardlink_to(filling / "first")
+
+    before = set(workspace.glob("downloads/*"))
+    client.take_over_desktop(session)
+    with viewer(server, session) as screen:
+        screen.greet().type("\n")
+        assert "over its limit" in eventually(lambda: client.get_desktop(session).notice)
+        shutil.rmtree(filling)
+        screen.type("\n")
+        eventually(lambda: client.get_desktop(session).notice is None)
+    client.hand_back_desktop(session)
+    assert [each.read_text() for each in set(workspace.glob("downloads/*")) - before] == ["soup,4\n"]
+    assert not list((server.data_dir / "desktops").glob("*/parcel*"))
 
 
 def what_a_person_types_reaches_no_transcript(server, client, session, provider, site):

@@ -63,6 +63,26 @@ async def test_a_tunnel_is_cut_when_its_host_is_granted_no_more(service):
     await proxy.close()
 
 
+async def test_a_host_that_is_taken_back_while_it_is_being_reached_gets_no_tunnel(service):
+    granted = [f"site.test:{service.port}"]
+
+    async def hosts():
+        return granted
+
+    async def resolve(_):
+        granted.clear()
+        proxy.cut_all_but(granted)
+        return ["127.0.0.1"]
+
+    proxy, listener = Proxy(hosts, [*granted], resolve), socket.create_server(("127.0.0.1", 0))
+    proxy.serve(listener)
+    reader, writer = await asyncio.open_connection(*listener.getsockname())
+    with closing(writer):
+        writer.write(f"CONNECT site.test:{service.port} HTTP/1.1\r\n\r\n".encode())
+        assert await reader.readline() == b"HTTP/1.1 403 Forbidden\r\n"
+    await proxy.close()
+
+
 async def test_a_plain_request_reaches_the_host_that_it_names(service):
     request = (
         "GET http://site.test:{port}/a?b HTTP/1.1\r\nHost: other.test\r\nProxy-Connection: x\r\nA: b\r\n\r\n"

@@ -40,6 +40,8 @@ class DesktopStatus(Shape):
     state: DesktopState
     message: str
     """What the state means, and the next step."""
+    notice: str | None
+    """Why a person's last download was not saved, if it was not."""
     taken_over: bool
     """Whether a person has the browser, so that the agent is paused at its next tool call."""
     blocked_hosts: list[str]

@@ -6,7 +6,7 @@ from turnkeep.access.vault import Vault
 from turnkeep.domain.gates import GateAnswer
 from turnkeep.domain.identity import Caller
 from turnkeep.engine.gates import resolve
-from turnkeep.store import gates, sessions, takeovers
+from turnkeep.store import gates, takeovers
 from turnkeep.store import journal as journals
 from turnkeep.store.transaction import Transaction
 
@@ -14,7 +14,8 @@ _DONE = GateAnswer(decision="approve", value="The user has handed the browser ba
 
 
 def take_over(transaction: Transaction, caller: Caller, session_id: UUID) -> None:
-    takeovers.begin(transaction, sessions.get(transaction, caller, session_id, lock=True))
+    with journals.for_caller(transaction, caller, session_id) as journal:
+        takeovers.begin(transaction, journal.session)
 
 
 def hand_back(transaction: Transaction, vault: Vault, caller: Caller, session_id: UUID) -> None:

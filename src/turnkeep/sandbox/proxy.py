@@ -72,6 +72,7 @@ class Proxy:
         self._resolve = resolve
         self._tasks: set[asyncio.Task[None]] = set()
         self._relays: dict[asyncio.StreamWriter, tuple[str, int]] = {}
+        self._cuts = 0
 
     @classmethod
     def to(cls, hosts: Sequence[str]) -> Self | None:
@@ -88,6 +89,7 @@ class Proxy:
         self._spawn(self._accept, listener)
 
     def cut_all_but(self, hosts: Sequence[str]) -> None:
+        self._cuts += 1
         for writer, (host, port) in self._relays.items():
             if not is_listed(host, port, hosts):
                 writer.transport.abort()
@@ -121,25 +123,32 @@ class Proxy:
                     writer.write(refusal.response)
 
     async def _relay(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        cuts = self._cuts
         async with asyncio.timeout(_SETUP_SECONDS):
             host, port, forwarded = _parse(await reader.readuntil(b"\r\n\r\n"))
             far_reader, far_writer = await self._connect(host, port)
 
         with closing(far_writer):
-            if forwarded:
-                far_writer.write(forwarded)
-            else:
-                writer.write(b"HTTP/1.1 200 Connection established\r\n\r\n")
             self._relays[writer] = self._relays[far_writer] = host, port
             try:
+                # A cut that came while it was connecting has missed it.
+                if cuts != self._cuts:
+                    await self._require_granted(host, port)
+                if forwarded:
+                    far_writer.write(forwarded)
+                else:
+                    writer.write(b"HTTP/1.1 200 Connection established\r\n\r\n")
                 await asyncio.gather(_copy(reader, far_writer), _copy(far_reader, writer))
             finally:
                 del self._relays[writer], self._relays[far_writer]
 
-    async def _connect(self, host: str, port: int) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
-        # Before DNS, since a name that is merely looked up already carries data out.
+    async def _require_granted(self, host: str, port: int) -> None:
         if not is_listed(host, port, await self._hosts()):
             raise _RefusedError(HTTPStatus.FORBIDDEN, f"This agent was not granted {host}, port {port}.")
+
+    async def _connect(self, host: str, port: int) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
+        # Before DNS, since a name that is merely looked up already carries data out.
+        await self._require_granted(host, port)
         try:
             addresses = await self._resolve(host)
         except (OSError, UnicodeError):

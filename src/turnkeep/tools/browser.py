@@ -1,30 +1,23 @@
 """The tools that drive a session's browser. None is repeatable: a crash takes the page with it."""
 
 import asyncio
-import os
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated, Literal
 
 from pydantic import Field, JsonValue
-from pydantic_core import PydanticCustomError
 from yarl import URL
 
 from turnkeep.domain.artifacts import OUTPUT_FOLDER
-from turnkeep.domain.attachments import base_name
 from turnkeep.domain.desktop import HOST, MAX_HOSTS_AT_ONCE, SCREENSHOT_TOOL, Host
 from turnkeep.domain.gates import GateRequest
 from turnkeep.domain.sandbox import SandboxLimits
 from turnkeep.domain.tools import Arguments, Tool, ToolContext, ToolError
-from turnkeep.domain.workspaces import Workspace
-from turnkeep.sandbox import paths
-from turnkeep.sandbox.desktop import Desktops
+from turnkeep.sandbox.desktop import Desktops, parcels
 from turnkeep.sandbox.desktop.desktop import REPLY_SECONDS, Desktop
-from turnkeep.sandbox.desktop.folder import take_parcel
 from turnkeep.sandbox.desktop.masking import without
 from turnkeep.sandbox.waiting import to_the_end
-from turnkeep.sandbox.walking import why_full
 from turnkeep.tools.excerpts import Start, excerpt
 from turnkeep.tools.functions import tool
 from turnkeep.tools.workspace.reaching import workspace_of
@@ -102,17 +95,19 @@ def browser_tools(desktops: Desktops, limits: SandboxLimits) -> list[Tool]:
         async with desktops.drive(context) as desktop:
             await _ask(desktop, "screenshot")
             with workspace_of(context) as workspace:
-                return await to_the_end(lambda: _keep(desktop, workspace, limits, path, may_replace=True))
+                return await to_the_end(
+                    lambda: parcels.keep(desktop, workspace, limits, path, may_replace=True)
+                )
 
     @tool(files="changes", timeout=_SECONDS)
     async def browser_download(context: ToolContext, ref: OptionalRef = "", path: str = "") -> str:
         """Save the file that clicking an element gives, or with no ref the one that the page has offered."""
         async with desktops.drive(context) as desktop:
             suggested, _ = await _ask(desktop, "download", ref=ref)
-            target = path or f"downloads/{_file_name(suggested)}"
+            target = path or parcels.download_path(suggested)
             with workspace_of(context) as workspace:
                 return await to_the_end(
-                    lambda: _keep(desktop, workspace, limits, target, may_replace=bool(path))
+                    lambda: parcels.keep(desktop, workspace, limits, target, may_replace=bool(path))
                 )
 
     tools = [browser_open, browser_read, browser_click, browser_type, browser_scroll]
@@ -160,22 +155,3 @@ def _about(blocked: Sequence[str]) -> str:
         return ""
     named = ", ".join(blocked[:_HOSTS_NAMED]) + (" and more" if len(blocked) > _HOSTS_NAMED else "")
     return f"Blocked: {named}. If the page needs some, call browser_open with its URL and those as hosts.\n"
-
-
-def _file_name(suggested: str) -> str:
-    try:
-        return base_name(suggested)
-    except PydanticCustomError:
-        return "download"
-
-
-def _keep(
-    desktop: Desktop, workspace: Workspace, limits: SandboxLimits, path: str, *, may_replace: bool
-) -> str:
-    if full := why_full(workspace, limits):
-        raise ToolError(full)
-    with take_parcel(desktop.folder) as parcel:
-        size = os.fstat(parcel.fileno()).st_size
-        path = path if may_replace else paths.free_path(workspace, path)
-        paths.write_file(workspace, path, parcel)
-    return f"Saved {size:,} bytes as {path}."

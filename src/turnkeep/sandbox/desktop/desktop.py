@@ -17,16 +17,18 @@ from turnkeep.domain.desktop import HOST
 from turnkeep.domain.errors import TurnkeepError
 from turnkeep.domain.text import shorten, storable
 from turnkeep.sandbox.desktop import states
-from turnkeep.sandbox.desktop.messages import MAX_LINE_BYTES, MESSAGE, Reply, Wanted
+from turnkeep.sandbox.desktop.messages import MAX_LINE_BYTES, MESSAGE, Downloaded, Reply, Wanted
 from turnkeep.sandbox.isolation import Exit, StartError
 from turnkeep.sandbox.proxy import Proxy
 from turnkeep.sandbox.waiting import end_tasks
+from turnkeep.store.bell import Bell
 
 REPLY_SECONDS = 90
 # For the browser to write its cookies out.
 _CLOSING_SECONDS = 10
 _CAUSE_CHARACTERS = 500
 _LOOK_SECONDS = 1
+_DOWNLOADS_WAITING = 1000
 
 Launch = Callable[["Desktop", int], Awaitable[Exit]]
 """Runs the driver with this descriptor as its output, which is also its input."""
@@ -40,8 +42,13 @@ class Desktop:
         self.granted: Sequence[str] | None = None
         """The hosts of the turn that used it last, beside those that the session has approved."""
         self.wanted: list[str] = []
+        self.downloads = asyncio.Queue[Downloaded](_DOWNLOADS_WAITING)
+        self.notice: str | None = None
+        """Why a person's last download was not saved."""
         self.proxy: Proxy | None = None
         self.is_lent = False
+        self.bell = Bell()
+        """Rings when its session's approvals or its takeover may have changed."""
         self._used_at = time.monotonic()
         self._loop = asyncio.get_running_loop()
         self.ending: asyncio.Future[TurnkeepError] = self._loop.create_future()
@@ -196,6 +203,9 @@ class Desktop:
 
         if isinstance(message, Wanted):
             self.wanted = [host for host in message.hosts if re.fullmatch(HOST, host)]
+        elif isinstance(message, Downloaded):
+            with suppress(asyncio.QueueFull):
+                self.downloads.put_nowait(message)
         elif not self._reply.done():
             self._reply.set_result(message)
             self.touch()

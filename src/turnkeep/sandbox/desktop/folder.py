@@ -31,12 +31,12 @@ def connect_to_screen(folder: Path) -> socket.socket:
     return connection
 
 
-def take_parcel(folder: Path) -> BinaryIO:
+def take_parcel(folder: Path, name: str) -> BinaryIO:
     """The screenshot or the download that the driver has just left."""
     descriptor = os.open(folder, FOLDER_FLAGS)
     try:
-        parcel = open_regular(descriptor, "parcel", "The browser's file")
-        os.unlink("parcel", dir_fd=descriptor)
+        parcel = open_regular(descriptor, name, "The browser's file")
+        os.unlink(name, dir_fd=descriptor)
     finally:
         os.close(descriptor)
     return parcel

@@ -21,4 +21,14 @@ class Wanted(BaseModel):
     """Those that the open page has asked for."""
 
 
-MESSAGE: TypeAdapter[Reply | Wanted] = TypeAdapter(Annotated[Reply | Wanted, Field(discriminator="type")])
+class Downloaded(BaseModel):
+    """A person has downloaded a file."""
+
+    type: Literal["downloaded"]
+    parcel: str = Field(pattern=r"^parcel-[0-9a-f]{32}$")
+    name: str = Field(max_length=1000)
+    """As the site suggests it."""
+
+
+Message = Reply | Wanted | Downloaded
+MESSAGE: TypeAdapter[Message] = TypeAdapter(Annotated[Message, Field(discriminator="type")])

@@ -11,7 +11,7 @@ from turnkeep.domain.errors import TooManyError, TurnkeepError, UnavailableError
 from turnkeep.domain.identity import Caller
 from turnkeep.domain.workspaces import Grants, Workspace
 from turnkeep.durability import make_private_folder
-from turnkeep.sandbox.desktop import reach, states, watching
+from turnkeep.sandbox.desktop import parcels, reach, states, watching
 from turnkeep.sandbox.desktop.desktop import Desktop
 from turnkeep.sandbox.desktop.folder import MOUNT_POINT
 from turnkeep.sandbox.desktop.installation import Absent, Installation
@@ -23,6 +23,7 @@ from turnkeep.sandbox.proxy import Proxy
 from turnkeep.sandbox.waiting import end_tasks
 from turnkeep.settings import Settings
 from turnkeep.store.database import Database
+from turnkeep.store.journal import Change
 
 # A desktop that was used more lately than this is not shut down to make room for another.
 _RECENT_SECONDS = 60
@@ -54,6 +55,8 @@ class Registry:
         self._failures: dict[UUID, NotRunningError] = {}
         self._erasing = asyncio.Lock()
         self._closed = False
+        if isinstance(installation, Installation):
+            database.listen(self._on_change)
 
     async def find(self, session_id: UUID) -> Desktop:
         """The caller has been seen to own the session. Raises why its desktop does not run."""
@@ -131,6 +134,10 @@ class Registry:
             retry_after=_RECENT_SECONDS,
         )
 
+    def _on_change(self, change: Change) -> None:
+        if (running := self._running.get(change.session.id)) and watching.may_concern_a_desktop(change):
+            running.desktop.bell.ring()
+
     def _on_end(self, session_id: UUID, desktop: Desktop) -> None:
         del self._running[session_id]
         ending = desktop.ending.result() if desktop.ending.done() else None
@@ -160,14 +167,16 @@ class Registry:
             mounts=installation.mounts,
             writable={MOUNT_POINT: desktop.folder},
             proxy=desktop.proxy,
+            only_reads=True,
         )
         profile = replace(program.workspace, is_project=False, root=desktop.folder)
         following = asyncio.create_task(watching.follow(desktop, standing))
         measuring = asyncio.create_task(watching.keep_small(desktop, profile, self._limits))
+        saving = asyncio.create_task(parcels.keep_downloads(desktop, workspace, self._limits))
         try:
             return await run(installation.isolation, program)
         finally:
-            await end_tasks(following, measuring)
+            await end_tasks(following, measuring, saving)
 
 
 async def _hosts(desktop: Desktop, standing: Callable[[], Awaitable[reach.Standing]]) -> list[str]:

@@ -34,9 +34,11 @@ class Desktops:
         try:
             desktop = await self._registry.find(session_id)
         except NotRunningError as why:
-            return DesktopStatus(state=why.state, message=why.message, blocked_hosts=[], **known)
+            return DesktopStatus(state=why.state, message=why.message, blocked_hosts=[], notice=None, **known)
         blocked = reach.beyond(desktop.hosts(now.approved), desktop.wanted)
-        return DesktopStatus(state="running", message=_RUNNING, blocked_hosts=blocked, **known)
+        return DesktopStatus(
+            state="running", message=_RUNNING, blocked_hosts=blocked, notice=desktop.notice, **known
+        )
 
     async def start(self, caller: Caller, session_id: UUID) -> None:
         """Returns once it is ready."""

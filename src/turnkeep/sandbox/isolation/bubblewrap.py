@@ -92,7 +92,7 @@ class Bubblewrap:
     def _furnish(self, view: View, stack: ExitStack, program: Program) -> None:
         show_host(view, program, self._limits, self._data_dir)
         if program.workspace.is_project:
-            project.protect(view, stack, program.workspace, self._data_dir)
+            project.protect(view, stack, program, self._data_dir)
         seal(view)
 
         view.add("--clearenv")

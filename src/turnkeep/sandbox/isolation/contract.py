@@ -35,6 +35,8 @@ class Program:
     """Folders that it may change beside the workspace, by the path at which it sees them."""
     proxy: Proxy | None = None
     """Its way out. Without one, it has no network."""
+    only_reads: bool = False
+    """Whether the workspace is read-only to it. Only a back end that isolates can see to that."""
 
 
 @dataclass(frozen=True, slots=True)

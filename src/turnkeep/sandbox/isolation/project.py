@@ -5,9 +5,8 @@ import stat
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from turnkeep.domain.workspaces import Workspace
-from turnkeep.sandbox.isolation.contract import StartError
-from turnkeep.sandbox.isolation.view import View
+from turnkeep.sandbox.isolation.contract import Program, StartError
+from turnkeep.sandbox.isolation.view import View, binding
 from turnkeep.sandbox.paths import MOUNT_POINT, is_git, is_hidden, open_folder
 from turnkeep.sandbox.walking import Found, walk
 
@@ -21,17 +20,18 @@ _READ_ONLY = ("hooks", "config", "modules", "worktrees", *_REDIRECTIONS)
 _MAX_PROTECTED = 300
 
 
-def protect(view: View, stack: ExitStack, workspace: Workspace, data_dir: Path) -> None:
+def protect(view: View, stack: ExitStack, program: Program, data_dir: Path) -> None:
     """`stack` is to be closed after the program has ended."""
-    _Protection(view, stack, workspace, data_dir).apply()
+    _Protection(view, stack, program, data_dir).apply()
 
 
 class _Protection:
-    def __init__(self, view: View, stack: ExitStack, workspace: Workspace, data_dir: Path) -> None:
+    def __init__(self, view: View, stack: ExitStack, program: Program, data_dir: Path) -> None:
         self._view = view
         self._stack = stack
-        self._workspace = workspace
-        root = workspace.root.resolve()
+        self._workspace = program.workspace
+        self._binding = binding(program)
+        root = program.workspace.root.resolve()
         self._data = data_dir.relative_to(root).parts if data_dir.is_relative_to(root) else None
         self._pinned: set[Parts] = set()
 
@@ -98,7 +98,7 @@ class _Protection:
         self._pin(parts[:-1])
         self._pinned.add(parts)
         with open_folder(self._workspace, "/".join(parts[:-1])) as (parent, _):
-            self._bind("--bind-fd", parent, parts)
+            self._bind(self._binding, parent, parts)
 
     def _bind(self, option: str, parent: int, parts: Parts) -> None:
         # By descriptor, since a name could have become a link to the host's files by the time it is mounted.

@@ -85,7 +85,12 @@ def show_host(view: View, program: Program, limits: SandboxLimits, data_dir: Pat
         view.add("--bind", source, target)
 
     root = view.keep(os.open(program.workspace.root, os.O_PATH | os.O_DIRECTORY))
-    view.add("--bind-fd", root, MOUNT_POINT)
+    view.add(binding(program), root, MOUNT_POINT)
+
+
+def binding(program: Program) -> str:
+    """The option that mounts its workspace, or a folder of that."""
+    return "--ro-bind-fd" if program.only_reads else "--bind-fd"
 
 
 def seal(view: View) -> None:

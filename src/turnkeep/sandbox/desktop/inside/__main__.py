@@ -32,7 +32,7 @@ async def main(line: socket.socket, screen: str, window_manager: str, chromium: 
 
     await start_screen(screen, window_manager)
     async with open_browser(chromium) as browser:
-        tabs = Tabs(browser, lambda hosts: say({"type": "wanted", "hosts": hosts}))
+        tabs = Tabs(browser, say)
         actions = await Actions.on(browser, tabs)
         say({"type": "reply"})
 

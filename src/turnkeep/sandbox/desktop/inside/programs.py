@@ -14,7 +14,7 @@ from playwright.async_api import BrowserContext, Error, async_playwright
 
 FOLDER = Path("/desktop")
 PARCEL = FOLDER / "parcel"
-"""Where a screenshot or a download is left for the server."""
+"""Where a screenshot or a download is left for the server. A person's downloads each add an ending."""
 
 _WIDTH, _HEIGHT = 1280, 800
 _SCREEN = (
@@ -37,7 +37,7 @@ _SESSION_COOKIE_SECONDS = 30 * 24 * 3600
 
 def clear_leftovers() -> None:
     """Those of a desktop that was killed."""
-    for stale in (FOLDER / "screen", PARCEL, *FOLDER.glob("profile/Singleton*")):
+    for stale in (FOLDER / "screen", *FOLDER.glob(f"{PARCEL.name}*"), *FOLDER.glob("profile/Singleton*")):
         stale.unlink(missing_ok=True)
 
 

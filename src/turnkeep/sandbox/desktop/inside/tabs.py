@@ -5,29 +5,30 @@ import textwrap
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
-from itertools import chain, count
-from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
+from uuid import uuid4
 
 from playwright.async_api import BrowserContext, Dialog, Download, Error, FileChooser, Page, Request
+
+from .programs import PARCEL
 
 _WEB_PORTS = (None, 80, 443)
 _HOSTS_KEPT = 200
 _NOTES_KEPT = 10
 _DIALOG_CHARACTERS = 1000
 _TABS_KEPT = 10
-_DOWNLOADS = Path("/workspace/downloads")
 
 
 class Tabs:
-    def __init__(self, browser: BrowserContext, report_hosts: Callable[[list[str]], None]) -> None:
+    def __init__(self, browser: BrowserContext, say: Callable[[dict[str, Any]], None]) -> None:
         self.is_lent = False
         """Whether a person has it. Then dialogs and the file picker are theirs, and downloads are saved."""
         self.confirms = False
         self.notes: deque[str] = deque(maxlen=_NOTES_KEPT)
         self.downloads: asyncio.Queue[Download] = asyncio.Queue()
         self._browser = browser
-        self._report_hosts = report_hosts
+        self._say = say
         self._hosts: list[str] = []
         # The latest comes last, each with the address that it was last sent to.
         self._addresses: dict[Page, str] = {}
@@ -116,7 +117,7 @@ class Tabs:
         is_new = host not in self._hosts and len(self._hosts) < _HOSTS_KEPT
         if host and is_new and address.scheme in ("http", "https", "ws", "wss"):
             self._hosts.append(host)
-            self._report_hosts(self._hosts)
+            self._say({"type": "wanted", "hosts": self._hosts})
 
     async def _on_dialog(self, dialog: Dialog) -> None:
         if self.is_lent and dialog.page:
@@ -138,7 +139,9 @@ class Tabs:
         """No page writes into the workspace by itself: it takes a person, or a call that says so."""
         with suppress(Error, OSError):
             if self.is_lent:
-                await download.save_as(await asyncio.to_thread(_free_path, download.suggested_filename))
+                parcel = PARCEL.with_name(f"{PARCEL.name}-{uuid4().hex}")
+                await download.save_as(parcel)
+                self._say({"type": "downloaded", "parcel": parcel.name, "name": download.suggested_filename})
                 await download.delete()
                 return
 
@@ -150,9 +153,3 @@ class Tabs:
             for each in older:
                 await each.cancel()
                 await each.delete()
-
-
-def _free_path(name: str) -> Path:
-    wanted = _DOWNLOADS / Path(name).name
-    others = (wanted.with_stem(f"{wanted.stem} ({number})") for number in count(2))
-    return next(each for each in chain([wanted], others) if not each.exists())
