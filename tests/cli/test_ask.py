@@ -38,7 +38,7 @@ def test_it_uses_a_running_server_and_not_the_address_of_a_dead_one(ask, process
     assert listed(client, session, "model") == ["openai:the-servers"]
 
     process.kill()
-    assert ask("Again", "--session", session).stdout == "You said: Again\n"
+    assert ask("Again", "--session", session.hex[:8]).stdout == "You said: Again\n"
     assert provider.requests[-1]["model"] == "scripted"
     assert len(dialogue(provider.requests[-1])) == 3
 

@@ -5,7 +5,6 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
-from uuid import UUID
 
 import typer
 
@@ -15,12 +14,14 @@ from turnkeep.cli.connection import Connection, connect
 from turnkeep.cli.files import TOO_LONG, piped, read_file
 from turnkeep.cli.jobs.watching import let_jobs_end
 from turnkeep.cli.knowledge.finding import find_base
+from turnkeep.cli.paging import find_session
 from turnkeep.cli.terminal import CUT_SHORT, INTERRUPTED, WAITING, complain, harmless, note, source_lines
 from turnkeep.client import Answer, ApiError, Client
 from turnkeep.client.routes.base import SendOptions
 from turnkeep.client.waiting import pauses
 from turnkeep.domain.errors import InvalidError
 from turnkeep.domain.events import Delta, MessageDiscarded, MessageFinished, ToolCalled, TurnChanged
+from turnkeep.domain.sessions import Session
 from turnkeep.domain.turns import MAX_PROMPT_CHARACTERS, Turn
 from turnkeep.scanning import spelled
 from turnkeep.settings import load_settings
@@ -35,7 +36,9 @@ class _Question:
 
 def ask(
     prompt: Annotated[str, typer.Argument(help="The prompt. Text from a pipe is added after it.")] = "",
-    session: Annotated[UUID | None, typer.Option(metavar="ID", help="Go on with this session.")] = None,
+    session: Annotated[
+        str | None, typer.Option(metavar="ID", help="Go on with this session. The start of its id is enough.")
+    ] = None,
     files: Annotated[
         list[Path] | None, typer.Option("--file", "-f", metavar="PATH", readable=False, help="Attach a file.")
     ] = None,
@@ -75,26 +78,25 @@ def ask(
     _report(answer.turn)
 
 
-def _send(client: Client, session_id: UUID | None, question: _Question) -> Answer:
-    if session_id is not None:
-        return _go_on(client, session_id, question)
+def _send(client: Client, typed_id: str | None, question: _Question) -> Answer:
+    if typed_id is not None:
+        return _go_on(client, find_session(client, typed_id), question)
 
     session = client.create_session(source="terminal", folder=str(Path.cwd()))
     try:
-        return _go_on(client, session.id, question)
+        return _go_on(client, session, question)
     except ApiError:
         client.delete_session(session.id)
         raise
 
 
-def _go_on(client: Client, session_id: UUID, question: _Question) -> Answer:
-    before = client.get_session(session_id)
-    ids = [client.add_attachment(session_id, name, data).id for name, data in question.files]
+def _go_on(client: Client, session: Session, question: _Question) -> Answer:
+    ids = [client.add_attachment(session.id, name, data).id for name, data in question.files]
     turn = client.send(
-        session_id, question.text, **question.choices | SendOptions(attachment_ids=ids or None)
+        session.id, question.text, **question.choices | SendOptions(attachment_ids=ids or None)
     )
     # If the text was a credential, this is the turn that had waited for it, and its past is of no interest.
-    return client.follow(turn, after=before.cursor)
+    return client.follow(turn, after=session.cursor)
 
 
 def _show(client: Connection, answer: Answer) -> None:

@@ -1,12 +1,15 @@
 """Reading a list from the server, and picking from it by a name or a short id."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import TypeVar
 from uuid import UUID
 
 from turnkeep.cli.terminal import note
-from turnkeep.domain.errors import InvalidError
+from turnkeep.client import Client
+from turnkeep.domain.errors import InvalidError, NotFoundError
 from turnkeep.domain.routines import Routine
+from turnkeep.domain.sessions import Session
 from turnkeep.domain.shapes import MAX_PAGE_SIZE, Item, Page
 from turnkeep.domain.workflows import Workflow
 
@@ -66,3 +69,13 @@ def find(read_page: Callable[..., Page[Named]], typed: str, noun: str) -> Named:
         ids = ", ".join(each.id.hex[:8] for each in found)
         raise InvalidError("ambiguous", f"Several {noun}s go by {typed}. Give one's id: {ids}.")
     return found[0]
+
+
+def find_session(client: Client, typed: str) -> Session:
+    """By its id, or by the start of that, for which a key needs the scope of commands."""
+    with suppress(ValueError):
+        return client.get_session(UUID(typed))
+    session = client.run_command(f"/thread {typed}").session if typed.strip() else None
+    if session is None:
+        raise NotFoundError("session", "with an empty id")
+    return session

@@ -12,10 +12,10 @@ from pydantic import TypeAdapter
 
 from turnkeep.cli import options
 from turnkeep.cli.connection import connect_to_manage
-from turnkeep.cli.paging import first, mention_rest
+from turnkeep.cli.paging import find_session, first, mention_rest
 from turnkeep.cli.terminal import complain, counted, harmless, note, write_json
 from turnkeep.client import ApiError, Client
-from turnkeep.domain.errors import InvalidError, NotFoundError
+from turnkeep.domain.errors import InvalidError
 from turnkeep.domain.jobs import BACKGROUND_SOURCES
 from turnkeep.domain.sessions import Session
 from turnkeep.domain.shapes import MAX_PAGE_SIZE
@@ -149,13 +149,6 @@ def import_(
     if failures:
         complain(f"{counted(failures, 'file')} could not be imported.")
         raise typer.Exit(1)
-
-
-def find_session(client: Client, prefix: str) -> Session:
-    session = client.run_command(f"/thread {prefix}").session if prefix.strip() else None
-    if session is None:
-        raise NotFoundError("session", "with an empty id")
-    return session
 
 
 def _delete_named(client: Client, prefixes: list[str]) -> int:

@@ -12,8 +12,7 @@ from turnkeep.cli import options, standing_in
 from turnkeep.cli.connection import connect_to_manage
 from turnkeep.cli.files import prompt_from
 from turnkeep.cli.jobs import tree, watching
-from turnkeep.cli.paging import SHORTEST_ID, each_of, first, is_id, mention_rest
-from turnkeep.cli.sessions import find_session
+from turnkeep.cli.paging import SHORTEST_ID, each_of, find_session, first, is_id, mention_rest
 from turnkeep.cli.terminal import confirm, note, show, show_json
 from turnkeep.client import Client
 from turnkeep.client.routes.jobs import Task

@@ -10,7 +10,7 @@ from typing import Annotated, Any, cast
 
 from typer import Option
 
-from turnkeep.cli.sessions import find_session
+from turnkeep.cli.paging import find_session
 from turnkeep.client import Client
 from turnkeep.client.routes.routines import RoutineOptions, Trigger
 from turnkeep.domain.errors import InvalidError
