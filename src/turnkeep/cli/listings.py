@@ -8,7 +8,7 @@ from rich.console import Group, RenderableType
 
 from turnkeep.cli import looks
 from turnkeep.cli.painting import Markdown, Painter, one_line, plain
-from turnkeep.cli.terminal import counted, home_relative
+from turnkeep.cli.terminal import counted, home_relative, local_time
 from turnkeep.domain.archive import Archive, ArchivedMaterial, ArchivedMessage, ArchivedTurn
 from turnkeep.domain.sessions import Session
 from turnkeep.domain.transcript import described
@@ -20,10 +20,9 @@ def print_sessions(sessions: Sequence[Session]) -> None:
     width = max(len("SOURCE"), *(len(each.source) for each in sessions))
     rows = [plain(f"{'ID':<10}{'USED':<18}{'SOURCE':<{width}}  TITLE", "bold")]
     for session in sessions:
-        used = session.updated_at.astimezone()
         title = one_line(f"{'★ ' * session.pinned}{session.title or 'Untitled'}")
         folder = one_line(f"(in {home_relative(session.folder)})" if session.folder else "", "dim")
-        row = plain(f"{session.id.hex[:8]}  {used:%Y-%m-%d %H:%M}  {session.source:<{width}}  ")
+        row = plain(f"{session.id.hex[:8]}  {local_time(session.updated_at)}  {session.source:<{width}}  ")
         row = row + title + "  " + folder
         row.no_wrap, row.overflow = True, "ellipsis"
         rows.append(row)

@@ -9,7 +9,7 @@ from rich.text import Text
 
 from turnkeep.cli.chat.screen import Question, Screen, lines_window
 from turnkeep.cli.painting import one_line, plain
-from turnkeep.cli.terminal import home_relative
+from turnkeep.cli.terminal import home_relative, local_time
 from turnkeep.client import AsyncClient
 from turnkeep.domain.sessions import Session
 from turnkeep.domain.shapes import MAX_PAGE_SIZE
@@ -91,7 +91,7 @@ class Picker(Question[Session | None]):
         elsewhere = home_relative(session.folder) if session.folder else session.source
         return Text.assemble(
             plain("› " if chosen else "  ", "bold cyan"),
-            plain(f"{session.updated_at.astimezone():%Y-%m-%d %H:%M}  ", "dim"),
+            plain(f"{local_time(session.updated_at)}  ", "dim"),
             one_line(session.title or "Untitled", "bold cyan" if chosen else ""),
             "  ",
             one_line("" if session.folder == self._folder else elsewhere, "dim"),

@@ -1,5 +1,6 @@
 """`turnkeep knowledge`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -13,7 +14,7 @@ from turnkeep.cli.paging import every, is_id
 from turnkeep.cli.terminal import confirm, counted, note, show
 from turnkeep.client import Client
 from turnkeep.domain.errors import InvalidError
-from turnkeep.domain.knowledge import Document, KnowledgeBase
+from turnkeep.domain.knowledge import Document, KnowledgeBase, Watch
 from turnkeep.domain.text import shorten
 
 Base = Annotated[
@@ -66,9 +67,7 @@ def watch(
             return
 
         found = find_base(client, base)
-        own = next(
-            (each for each in client.list_watches(found.id, limit=200).items if each.path == str(root)), None
-        )
+        own = next((each for each in _watches(client, found) if each.path == str(root)), None)
         if own is None:
             raise InvalidError("invalid_request", f"{found.name} does not watch {root}.")
         client.delete_watch(found.id, own.id)
@@ -82,7 +81,7 @@ def list_(base: Within = None, data_dir: options.DataDir = None, config: options
         bases = _within(client, base)
         for each in bases:
             show(_heading(each))
-            for watched in client.list_watches(each.id, limit=200).items:
+            for watched in _watches(client, each):
                 show(f"  watches {watched.path}" + (f" (paused: {watched.paused})" if watched.paused else ""))
             show(*map(_line, documents_of(client, [each])))
     if not bases:
@@ -160,6 +159,10 @@ def _ensure(client: Client, name: str) -> KnowledgeBase:
 
 def _within(client: Client, name: str | None) -> list[KnowledgeBase]:
     return [find_base(client, name)] if name else every(client.list_knowledge_bases)
+
+
+def _watches(client: Client, base: KnowledgeBase) -> list[Watch]:
+    return every(partial(client.list_watches, base.id))
 
 
 def _is_named(document: Document, name: str, origin: str) -> bool:

@@ -1,12 +1,11 @@
 """Routes for gates."""
 
 from typing import Unpack
-from uuid import UUID
 
 from pydantic import JsonValue
 
 from turnkeep.client.calls import Call, given
-from turnkeep.client.routes.base import Id, Paging, Route
+from turnkeep.client.routes.base import Id, Paging, Route, id_path
 from turnkeep.domain.gates import Decision, Gate
 from turnkeep.domain.shapes import Page
 
@@ -21,7 +20,7 @@ class GateRoutes:
     @Route
     @staticmethod
     def get_gate(gate_id: Id) -> Call[Gate]:
-        return Call("GET", f"/gates/{UUID(str(gate_id))}", Gate.model_validate_json)
+        return Call("GET", id_path("gates", gate_id), Gate.model_validate_json)
 
     @Route
     @staticmethod
@@ -29,4 +28,4 @@ class GateRoutes:
         gate_id: Id, decision: Decision | None = None, *, value: JsonValue = None, origin: str | None = None
     ) -> Call[Gate]:
         body = given(decision=decision, value=value, origin=origin)
-        return Call("POST", f"/gates/{UUID(str(gate_id))}", Gate.model_validate_json, body)
+        return Call("POST", id_path("gates", gate_id), Gate.model_validate_json, body)
