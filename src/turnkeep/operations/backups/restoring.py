@@ -17,6 +17,7 @@ from turnkeep.operations.backups.unpacking import Unpacker, write_sparsely
 from turnkeep.operations.sites import Site, explained
 from turnkeep.sandbox.checkpoints import CheckpointError, Checkpoints
 from turnkeep.sandbox.place import remove_folder
+from turnkeep.sandbox.places import objects_of
 from turnkeep.settings import Settings
 from turnkeep.store import copies, copying, migrations
 from turnkeep.store.belonging import STORED_KEY
@@ -133,7 +134,7 @@ def _as_head(target: Target, folder: Path, owner_pk: int) -> bool:
         return False
 
     for each in list(store.glob("objects/*")):
-        if (key := f"checkpoints/{owner_pk}/objects/{each.name}") not in target.keys:
+        if (key := f"{objects_of(owner_pk)}/{each.name}") not in target.keys:
             target.put(key, each)
     copies.start_over(target.transaction, UUID(folder.name), tree)
     return True

@@ -6,6 +6,7 @@ from typing import BinaryIO
 import msgspec
 
 from turnkeep.sandbox.checkpoints.trees import EMPTY, Listing
+from turnkeep.sandbox.places import objects_of
 from turnkeep.store import files, inventory
 from turnkeep.store.depots import Depot
 from turnkeep.store.transaction import Transaction
@@ -29,7 +30,7 @@ class StoredFiles:
             self._file(key)
 
         for owner_pk in inventory.owners(transaction):
-            objects = f"checkpoints/{owner_pk}/objects/"
+            objects = f"{objects_of(owner_pk)}/"
             trees, digests = files.reached(transaction, owner_pk)
             for tree in trees:
                 self._tree(objects, tree)

@@ -13,12 +13,12 @@ from typing import IO, NamedTuple
 from uuid import UUID
 
 from turnkeep.durability import Barrier
-from turnkeep.operations.backups.archive import PIECE_BYTES, DamagedError
+from turnkeep.operations.backups.archive import DamagedError
 from turnkeep.sandbox.checkpoints import contents, limits
 from turnkeep.sandbox.checkpoints.trees import MODE_BITS
+from turnkeep.sandbox.paths import FOLDER_FLAGS
 from turnkeep.sandbox.place import remove_folder
 
-_FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 _NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | os.O_NOFOLLOW
 
 
@@ -32,7 +32,7 @@ class Unpacker:
         """The folder is new, and stands for `workspaces/`."""
         folder.mkdir(mode=0o700)
         self._folder = folder
-        self._open = [_Open(tarfile.TarInfo("workspaces"), os.open(folder, _FOLDER))]
+        self._open = [_Open(tarfile.TarInfo("workspaces"), os.open(folder, FOLDER_FLAGS))]
         self._barrier = Barrier()
 
     def add(self, entry: tarfile.TarInfo, content: Callable[[], IO[bytes]]) -> None:
@@ -67,7 +67,7 @@ class Unpacker:
     def _make(self, folder: int, name: str, entry: tarfile.TarInfo, content: Callable[[], IO[bytes]]) -> None:
         if entry.isdir():
             os.mkdir(name, 0o700, dir_fd=folder)
-            self._open.append(_Open(entry, os.open(name, _FOLDER, dir_fd=folder)))
+            self._open.append(_Open(entry, os.open(name, FOLDER_FLAGS, dir_fd=folder)))
         elif entry.issym():
             os.symlink(entry.linkname, name, dir_fd=folder)
         else:
@@ -94,13 +94,8 @@ class Unpacker:
 
 
 def write_sparsely(source: IO[bytes], target: int) -> None:
-    """Long runs of zeros become holes, so that a sparse file takes no more room than it did."""
-    hole = bytes(PIECE_BYTES)
-    while piece := source.read(PIECE_BYTES):
-        if piece == hole:
-            os.ftruncate(target, os.lseek(target, PIECE_BYTES, os.SEEK_CUR))
-        else:
-            contents.write(target, piece)
+    while piece := source.read(contents.PIECE_BYTES):
+        contents.write_or_skip(target, piece)
 
 
 def _is_id(name: str) -> bool:

@@ -5,8 +5,8 @@ import hashlib
 import os
 from collections.abc import Iterator
 
-_PIECE = 2**20
-_HOLE = bytes(_PIECE)
+PIECE_BYTES = 2**20
+_HOLE = bytes(PIECE_BYTES)
 
 
 class ShortFileError(OSError):
@@ -25,15 +25,20 @@ def digest_of_file(source: int, size: int) -> str:
 
 
 def copy(source: int, size: int, target: int) -> str:
-    """Returns the digest of what it copied. Long runs of zeros become holes, so a sparse file stays small."""
+    """Returns the digest of what it copied."""
     hasher = hashlib.sha256()
     for piece in _pieces(source, size):
         hasher.update(piece)
-        if piece == _HOLE:
-            os.ftruncate(target, os.lseek(target, _PIECE, os.SEEK_CUR))
-        else:
-            write(target, piece)
+        write_or_skip(target, piece)
     return hasher.hexdigest()
+
+
+def write_or_skip(target: int, piece: bytes) -> None:
+    """A whole piece of zeros becomes a hole, so that a sparse file stays small."""
+    if piece == _HOLE:
+        os.ftruncate(target, os.lseek(target, PIECE_BYTES, os.SEEK_CUR))
+    else:
+        write(target, piece)
 
 
 def write(target: int, content: bytes) -> None:
@@ -46,7 +51,7 @@ def _pieces(source: int, size: int) -> Iterator[bytes]:
     """Stops at `size`, as a file may grow for as long as it is read."""
     offset = 0
     while offset < size:
-        piece = os.pread(source, min(_PIECE, size - offset), offset)
+        piece = os.pread(source, min(PIECE_BYTES, size - offset), offset)
         if not piece:
             raise ShortFileError(errno.EIO, "it is shorter than it should be")
         offset += len(piece)
