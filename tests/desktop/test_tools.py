@@ -7,6 +7,7 @@ import shutil
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import psutil
 import pytest
@@ -17,20 +18,32 @@ from tests.support.provider import Call
 from tests.support.reading import call_once, refusal
 from tests.support.servers import eventually
 from turnkeep.domain.sandbox import MEGABYTE, SandboxLimits
+from turnkeep.sandbox.desktop import watching
 
 pytestmark = needs_desktop
 
 
+@pytest.fixture
+def running(monkeypatch):
+    """The desktops that have started. None looks at the database unless it is told to."""
+    found, follow = [], watching.follow
+    monkeypatch.setattr(watching, "_LOOK_SECONDS", 3600)
+    monkeypatch.setattr(
+        watching, "follow", lambda desktop, read: found.append(desktop) or follow(desktop, read)
+    )
+    return found
+
+
 @pytest.mark.timeout(300)
-def test_the_agent_and_a_person_work_through_a_site(server, client, session, provider, both_sites):
+def test_the_agent_and_a_person_work_through_a_site(server, client, session, provider, both_sites, running):
     """In one browser, since its start is what costs."""
-    no_new_host_is_reached_unasked(server, client, session, provider, both_sites)
-    a_persons_download_is_held_to_the_quota(server, client, session, provider)
+    no_new_host_is_reached_unasked(server, client, session, provider, both_sites, running)
+    a_persons_download_is_held_to_the_quota(server, client, session, provider, running)
     what_a_person_types_reaches_no_transcript(server, client, session, provider, both_sites[0])
     the_sign_in_is_the_profiles_alone(server, client, session, provider, both_sites[0])
 
 
-def no_new_host_is_reached_unasked(server, client, session, provider, both_sites):
+def no_new_host_is_reached_unasked(server, client, session, provider, both_sites, running):
     site, other = both_sites
     do = partial(use, client, session, provider)
     answer = call_once(client, session, provider, Call("browser_open", {"url": site.url}))
@@ -70,12 +83,14 @@ def no_new_host_is_reached_unasked(server, client, session, provider, both_sites
     assert eventually(lambda: other.paths) == ["/logo.png"]
 
     # An approval that is taken back holds at once.
-    client.update_session(session, always_allowed=[f"host:{site.host}"])
+    with patch.object(running[0].proxy, "cut_all_but", wraps=running[0].proxy.cut_all_but) as cut:
+        client.update_session(session, always_allowed=[f"host:{site.host}"])
+        eventually(lambda: cut.call_args and cut.call_args.args == ([site.host],))
     assert do("open", url=f"{site.url}/again").startswith("Blocked")
     assert other.paths == ["/logo.png"]
 
 
-def a_persons_download_is_held_to_the_quota(server, client, session, provider):
+def a_persons_download_is_held_to_the_quota(server, client, session, provider, running):
     workspace = server.data_dir / "workspaces" / str(session)
     # The click leaves the focus on the link.
     use(client, session, provider, "download", ref=ref(use(client, session, provider, "read"), "Menu"))
@@ -97,6 +112,7 @@ def a_persons_download_is_held_to_the_quota(server, client, session, provider):
         screen.type("\n")
         eventually(lambda: client.get_desktop(session).notice is None)
     client.hand_back_desktop(session)
+    eventually(lambda: not running[0].is_lent)
     assert [each.read_text() for each in set(workspace.glob("downloads/*")) - before] == ["soup,4\n"]
     assert not list((server.data_dir / "desktops").glob("*/parcel*"))
 

@@ -85,7 +85,7 @@ def test_nothing_is_left_even_if_the_first_try_is_cut_short(server, client, prov
         (refusing := tmp_path / "rm").write_text("#!/bin/sh\nexit 1\n")
         refusing.chmod(0o700)
         broken.setenv("PATH", str(tmp_path), prepend=":")
-        assert "cannot be removed" in server.http.delete(f"/users/{user_id}").json()["error"]
+        assert refusal(admin.erase_user, user_id) == (503, "erasure_unfinished")
     assert [refusal(each.list_sessions)[0] for each in (leaver, visitor)] == [401, 401]
 
     admin.erase_user(user_id)

@@ -1,9 +1,6 @@
 """`turnkeep skills`."""
 
-import io
-import zipfile
 from collections.abc import Iterator, Sequence
-from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
@@ -13,7 +10,6 @@ from turnkeep.cli import options
 from turnkeep.cli.connection import connect_to_manage
 from turnkeep.cli.skills.packing import archive_of
 from turnkeep.cli.terminal import confirm, counted, local_time, note, show, show_table
-from turnkeep.domain.errors import InvalidError
 from turnkeep.domain.skills import MAX_SKILLS, Skill, SkillFile, SkillPreview
 from turnkeep.domain.text import shorten
 
