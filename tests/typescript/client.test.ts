@@ -20,6 +20,11 @@ test("a send whose answers are lost is stored once, and an unsafe request is not
   assert.equal((await answer.wait()).completion, "You said: Once 😀");
   assert.deepEqual(await history(id), ["completed: Once 😀"]);
 
+  const sessions = async () =>
+    (await client.api.GET("/sessions")).data.items.filter(({ title }) => title === id);
+  const fork = await spoiling(lose).fork(id, answer.turn.id, { title: id });
+  assert.deepEqual(await sessions().then((all) => all.map((each) => each.id)), [fork.id]);
+
   await (await client.ask(id, "Twice", { idempotencyKey: "mine" })).wait();
   await assert.rejects(client.send(id, "Other", { idempotencyKey: "mine" }), {
     code: "idempotency_conflict",
