@@ -1,7 +1,7 @@
 /** The pages for admins, who have their tenant, and for operators, who have all. */
 
 import { Building2, HeartPulse, History, MessagesSquare, User, Users as Several } from "lucide-react";
-import { Subpages, type Subpage } from "../settings/Subpages";
+import { Subpages, type Subpage } from "../shell/Subpages";
 import { AuditLog } from "./AuditLog";
 import { Groups } from "./Groups";
 import { Health } from "./Health";

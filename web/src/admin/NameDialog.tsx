@@ -1,7 +1,7 @@
 import { useState } from "react";
-import { Text, VERBATIM } from "../settings/controls";
+import { Text, VERBATIM } from "../forms/controls";
+import { FormDialog } from "../forms/FormDialog";
 import { Field } from "../ui/Field";
-import { FormDialog } from "../ui/FormDialog";
 
 interface Props {
   title: string;

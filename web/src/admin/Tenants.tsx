@@ -4,7 +4,7 @@ import { useState } from "react";
 import { api } from "../api/client";
 import { refresh } from "../api/queries";
 import { RowLink } from "../automation/parts";
-import { Section } from "../settings/layout";
+import { Section } from "../forms/layout";
 import { Button } from "../ui/Button";
 import { ago, counted } from "../ui/format";
 import { Row, Rows } from "../ui/Page";

@@ -5,7 +5,7 @@ import { every } from "@turnkeep/client";
 import type { ComponentProps } from "react";
 import { api } from "../api/client";
 import { agents } from "../api/queries";
-import { Choices, Group } from "../settings/controls";
+import { Choices, Group } from "../forms/controls";
 import { Field, Select } from "../ui/Field";
 
 export const DEFAULT_AGENT = "assistant";

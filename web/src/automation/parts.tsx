@@ -6,7 +6,7 @@ import { ChevronLeft, Compass } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link, useLocation } from "wouter";
 import { me, refresh } from "../api/queries";
-import settings from "../settings/parts.module.css";
+import settings from "../forms/parts.module.css";
 import { buttonClass } from "../ui/Button";
 import { confirm } from "../ui/Dialog";
 import { DEVICE_ZONE } from "../ui/format";

@@ -3,9 +3,9 @@
 import { ClipboardPaste, FolderUp, Upload } from "lucide-react";
 import { useEffect, useRef, useState, type ChangeEvent } from "react";
 import { api } from "../api/client";
+import { FormDialog } from "../forms/FormDialog";
 import { Button } from "../ui/Button";
 import { Field, Input, TextArea } from "../ui/Field";
-import { FormDialog } from "../ui/FormDialog";
 import { picked } from "./gathering";
 import styles from "./Knowledge.module.css";
 import { inBase, refreshBase, type Filter } from "./queries";

@@ -1,8 +1,8 @@
 import { useState } from "react";
 import { useLocation } from "wouter";
 import { api, body } from "../api/client";
+import { FormDialog } from "../forms/FormDialog";
 import { Field, Input, TextArea } from "../ui/Field";
-import { FormDialog } from "../ui/FormDialog";
 import { inBase, refreshBase, type Base } from "./queries";
 
 /** Changes a base, or makes one and goes to it. */

@@ -1,8 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
 import { Plus } from "lucide-react";
 import { useId, useState } from "react";
+import { FormDialog } from "../forms/FormDialog";
 import { Field, Input } from "../ui/Field";
-import { FormDialog } from "../ui/FormDialog";
 import { counted } from "../ui/format";
 import { refile } from "./changes";
 import styles from "./Knowledge.module.css";

@@ -2,13 +2,13 @@ import { useMutation } from "@tanstack/react-query";
 import { api, body } from "../api/client";
 import { cache, me } from "../api/queries";
 import { allows, useMe } from "../api/rights";
+import { Segments } from "../forms/controls";
+import { Section, Setting, SettingList } from "../forms/layout";
 import { Select } from "../ui/Field";
 import { DEVICE_ZONE } from "../ui/format";
 import { useStore } from "../ui/stored";
 import { theme } from "../ui/theme";
 import { tell } from "../ui/toasts";
-import { Segments } from "./controls";
-import { Section, Setting, SettingList } from "./layout";
 import { Password } from "./Password";
 import { Secrets } from "./Secrets";
 

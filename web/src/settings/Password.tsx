@@ -4,13 +4,13 @@ import { useState, type ComponentProps } from "react";
 import { api } from "../api/client";
 import { refresh } from "../api/queries";
 import { useMe } from "../api/rights";
+import { Text, VERBATIM } from "../forms/controls";
+import { FormDialog } from "../forms/FormDialog";
+import { Setting } from "../forms/layout";
+import styles from "../forms/parts.module.css";
 import { Button } from "../ui/Button";
 import { Checkbox, Field } from "../ui/Field";
-import { FormDialog } from "../ui/FormDialog";
 import { tell } from "../ui/toasts";
-import { Text, VERBATIM } from "./controls";
-import { Setting } from "./layout";
-import styles from "./parts.module.css";
 
 const SHORTEST = 12;
 

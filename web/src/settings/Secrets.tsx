@@ -4,14 +4,14 @@ import { KeyRound, Pencil, Plus, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { api } from "../api/client";
 import { refresh } from "../api/queries";
+import { Secret, Text, VERBATIM } from "../forms/controls";
+import { Problem, Section, SHOWS_ERROR, Submit, Vacant } from "../forms/layout";
 import { Button, IconButton } from "../ui/Button";
 import { confirm, Dialog } from "../ui/Dialog";
 import { Checkbox, Field, TextArea } from "../ui/Field";
 import { ago } from "../ui/format";
 import { Row, Rows } from "../ui/Page";
 import { Loaded, Notice } from "../ui/States";
-import { Secret, Text, VERBATIM } from "./controls";
-import { Problem, Section, SHOWS_ERROR, Submit, Vacant } from "./layout";
 
 export function Secrets() {
   const secrets = useQuery({
@@ -82,6 +82,7 @@ function SecretDialog({ stored, taken, onClose }: { stored?: string; taken: stri
     mutationFn: () => api.PUT("/secrets/{name}", { params: { path: { name } }, body: { value } }),
     meta: SHOWS_ERROR,
     onSuccess: () => refresh("secrets").then(onClose),
+    gcTime: 0,
   });
 
   const actions = <Submit busy={save.isPending} onCancel={onClose} />;

@@ -11,6 +11,7 @@ import {
   SlidersHorizontal,
   Wrench,
 } from "lucide-react";
+import { Subpages, type Subpage } from "../shell/Subpages";
 import { AgentPage } from "./agents/AgentPage";
 import { Agents } from "./agents/Agents";
 import { Channels } from "./channels/Channels";
@@ -20,7 +21,6 @@ import { McpServers } from "./mcp/McpServers";
 import { Models } from "./models/Models";
 import { Server } from "./server/Server";
 import { Skills } from "./skills/Skills";
-import { Subpages, type Subpage } from "./Subpages";
 import { Tools } from "./Tools";
 
 const PAGES: [Subpage, ...Subpage[]] = [

@@ -4,11 +4,11 @@ import { SearchX } from "lucide-react";
 import { useState } from "react";
 import { Link } from "wouter";
 import { api } from "../api/client";
+import { Prose, Section, Vacant } from "../forms/layout";
+import styles from "../forms/parts.module.css";
 import { SearchInput } from "../ui/Field";
 import { Row, Rows } from "../ui/Page";
 import { Badge, Loaded } from "../ui/States";
-import { Prose, Section, Vacant } from "./layout";
-import styles from "./parts.module.css";
 
 type Tool = Schemas["ToolInfo"];
 

@@ -4,8 +4,8 @@ import { queryOptions, useMutation } from "@tanstack/react-query";
 import { ApiError, type Schemas } from "@turnkeep/client";
 import { api, body } from "../api/client";
 import { cache, refresh } from "../api/queries";
-import { isSame } from "./controls";
-import { SHOWS_ERROR } from "./layout";
+import { isSame } from "../forms/controls";
+import { SHOWS_ERROR } from "../forms/layout";
 
 export type Provider = Pick<Schemas["ProviderTrial"], "kind" | "base_url" | "key">;
 export type Table = Record<string, unknown>;

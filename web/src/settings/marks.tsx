@@ -2,10 +2,10 @@
 
 import type { Schemas } from "@turnkeep/client";
 import { Lock } from "lucide-react";
+import { Problem, Prose } from "../forms/layout";
 import { Button } from "../ui/Button";
 import { Badge, Notice } from "../ui/States";
 import { isOfCluster, useReload, type Config } from "./config";
-import { Problem, Prose } from "./layout";
 
 export function Marks({ state, isEdited }: { state?: Schemas["SettingState"]; isEdited?: boolean }) {
   if (state?.overridden_by)

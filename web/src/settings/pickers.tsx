@@ -5,9 +5,9 @@ import type { Schemas } from "@turnkeep/client";
 import { useState } from "react";
 import { models } from "../api/queries";
 import { outranks, ROLES, rolesUpTo, type Role } from "../api/rights";
+import { Text, VERBATIM, type Control } from "../forms/controls";
+import parts from "../forms/parts.module.css";
 import { Select } from "../ui/Field";
-import { Text, VERBATIM, type Control } from "./controls";
-import parts from "./parts.module.css";
 
 export function RolePicker({
   highest,

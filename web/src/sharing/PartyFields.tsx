@@ -3,7 +3,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { useId } from "react";
 import { useMe } from "../api/rights";
-import { Text, VERBATIM } from "../settings/controls";
+import { Text, VERBATIM } from "../forms/controls";
 import { Field, Select } from "../ui/Field";
 import { colleagues, groups } from "./queries";
 import styles from "./Sharing.module.css";

@@ -7,7 +7,7 @@ import { useState } from "react";
 import { api } from "../api/client";
 import { refresh } from "../api/queries";
 import { useMe } from "../api/rights";
-import { Problem, SHOWS_ERROR } from "../settings/layout";
+import { Problem, SHOWS_ERROR } from "../forms/layout";
 import { Button, IconButton } from "../ui/Button";
 import { Dialog } from "../ui/Dialog";
 import { Field, Select } from "../ui/Field";

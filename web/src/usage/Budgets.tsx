@@ -1,7 +1,7 @@
 /** How much of each daily budget is gone. */
 
 import type { Schemas } from "@turnkeep/client";
-import { Section } from "../settings/layout";
+import { Section } from "../forms/layout";
 import { Badge } from "../ui/States";
 import { dollars, whole } from "./series";
 import styles from "./Usage.module.css";

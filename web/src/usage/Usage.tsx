@@ -8,7 +8,7 @@ import { useSearchParams } from "wouter";
 import { api, body } from "../api/client";
 import { allows, useMe } from "../api/rights";
 import { IDLE_POLL_MS } from "../api/work";
-import { More, Section, Vacant } from "../settings/layout";
+import { More, Section, Vacant } from "../forms/layout";
 import { Field, Select } from "../ui/Field";
 import { Page } from "../ui/Page";
 import { Loaded } from "../ui/States";

@@ -4,7 +4,7 @@ import { useQuery } from "@tanstack/react-query";
 import { ListTree, Plus } from "lucide-react";
 import { useState } from "react";
 import { Route, Switch } from "wouter";
-import { Section, Vacant } from "../../settings/layout";
+import { Section, Vacant } from "../../forms/layout";
 import { Button } from "../../ui/Button";
 import { Page } from "../../ui/Page";
 import { Loaded } from "../../ui/States";

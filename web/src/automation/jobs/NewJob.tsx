@@ -3,10 +3,10 @@
 import { Plus, Trash2 } from "lucide-react";
 import { useLocation } from "wouter";
 import { api, body } from "../../api/client";
-import { Amount, Segments } from "../../settings/controls";
+import { Amount, Segments } from "../../forms/controls";
+import { FormDialog } from "../../forms/FormDialog";
 import { Button, IconButton } from "../../ui/Button";
 import { Field, TextArea } from "../../ui/Field";
-import { FormDialog } from "../../ui/FormDialog";
 import { stored, useStore } from "../../ui/stored";
 import { AgentField } from "../fields";
 import parts from "../parts.module.css";

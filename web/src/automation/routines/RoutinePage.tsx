@@ -3,7 +3,7 @@
 import { Pause, Pencil, Play, Trash2 } from "lucide-react";
 import { Link, useLocation } from "wouter";
 import { api } from "../../api/client";
-import { Section } from "../../settings/layout";
+import { Section } from "../../forms/layout";
 import { Button, IconButton } from "../../ui/Button";
 import { ago, duration } from "../../ui/format";
 import { Menu } from "../../ui/Menu";

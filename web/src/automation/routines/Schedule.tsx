@@ -1,8 +1,8 @@
 /** A schedule's fields. The presets and the cron line are two views of one value. */
 
 import type { Schemas } from "@turnkeep/client";
-import { Text, VERBATIM } from "../../settings/controls";
-import styles from "../../settings/parts.module.css";
+import { Text, VERBATIM } from "../../forms/controls";
+import styles from "../../forms/parts.module.css";
 import { Field, Select } from "../../ui/Field";
 import { useZone } from "../parts";
 import parts from "../parts.module.css";

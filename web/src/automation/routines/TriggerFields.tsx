@@ -1,8 +1,8 @@
 /** The fields of each kind of trigger. */
 
 import { useId } from "react";
-import { Amount, Text, VERBATIM } from "../../settings/controls";
-import styles from "../../settings/parts.module.css";
+import { Amount, Text, VERBATIM } from "../../forms/controls";
+import styles from "../../forms/parts.module.css";
 import { Checkbox, Field, Select } from "../../ui/Field";
 import { useZone } from "../parts";
 import parts from "../parts.module.css";

@@ -3,9 +3,9 @@
 import { useQuery } from "@tanstack/react-query";
 import { Trash2 } from "lucide-react";
 import { useRef } from "react";
-import { Amount, Group, Segments, Text, VERBATIM } from "../../settings/controls";
-import { More, Problem, Prose } from "../../settings/layout";
-import settings from "../../settings/parts.module.css";
+import { Amount, Group, Segments, Text, VERBATIM } from "../../forms/controls";
+import { More, Problem, Prose } from "../../forms/layout";
+import settings from "../../forms/parts.module.css";
 import { IconButton } from "../../ui/Button";
 import { Checkbox, Field, TextArea } from "../../ui/Field";
 import { AgentField, Picker, toolsOf } from "../fields";

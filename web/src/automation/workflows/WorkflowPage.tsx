@@ -3,7 +3,7 @@
 import { Pencil, Play, Trash2 } from "lucide-react";
 import { useLocation } from "wouter";
 import { api } from "../../api/client";
-import { Section } from "../../settings/layout";
+import { Section } from "../../forms/layout";
 import { Button, IconButton } from "../../ui/Button";
 import { Page } from "../../ui/Page";
 import { Diagram } from "../diagram/Diagram";

@@ -4,8 +4,8 @@ import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { navigate } from "wouter/use-browser-location";
 import { api, body } from "../../api/client";
+import { FormDialog } from "../../forms/FormDialog";
 import { Field, TextArea } from "../../ui/Field";
-import { FormDialog } from "../../ui/FormDialog";
 import { atWorkflow, type Workflow } from "./queries";
 import styles from "./Workflows.module.css";
 

@@ -1,19 +1,19 @@
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import { every } from "@turnkeep/client";
 import { Bot, ChevronRight, Plus } from "lucide-react";
 import { useState } from "react";
 import { Link, useLocation } from "wouter";
 import { api, body } from "../../api/client";
 import { agents, refresh } from "../../api/queries";
+import { Text, VERBATIM } from "../../forms/controls";
+import { FormDialog } from "../../forms/FormDialog";
+import { Section } from "../../forms/layout";
+import styles from "../../forms/parts.module.css";
 import { Button } from "../../ui/Button";
-import { Dialog } from "../../ui/Dialog";
 import { Field, Select } from "../../ui/Field";
 import { capitalized } from "../../ui/format";
 import { Row, Rows } from "../../ui/Page";
 import { Badge, Loaded } from "../../ui/States";
-import { Text, VERBATIM } from "../controls";
-import { Problem, Section, SHOWS_ERROR, Submit } from "../layout";
-import styles from "../parts.module.css";
 
 export const isBuiltIn = (id: string) => id === "assistant" || id === "quick";
 
@@ -77,15 +77,14 @@ function NewAgent({ onClose }: { onClose: () => void }) {
   const [variables, setVariables] = useState<Record<string, string>>({});
   const persona = personas?.find((each) => each.id === chosen);
 
-  const create = useMutation({
-    mutationFn: () => body(api.POST("/agents", { body: { id, persona: persona?.id, variables } })),
-    meta: SHOWS_ERROR,
-    onSuccess: (agent) => refresh("agents").then(() => navigate(`/agents/${agent.id}`)),
-  });
+  async function create() {
+    const agent = await body(api.POST("/agents", { body: { id, persona: persona?.id, variables } }));
+    await refresh("agents");
+    navigate(`/agents/${agent.id}`);
+  }
 
-  const actions = <Submit label="Create" busy={create.isPending} onCancel={onClose} />;
   return (
-    <Dialog title="New agent" actions={actions} onClose={onClose} onSubmit={create.mutate}>
+    <FormDialog title="New agent" action="Create" save={create} onClose={onClose}>
       <Field label="Name" hint="Letters from A to Z, digits, dots, - and _. It cannot be changed later.">
         <Text
           {...VERBATIM}
@@ -122,7 +121,6 @@ function NewAgent({ onClose }: { onClose: () => void }) {
           />
         </Field>
       ))}
-      <Problem error={create.error} />
-    </Dialog>
+    </FormDialog>
   );
 }

@@ -4,13 +4,14 @@ import { useMutation } from "@tanstack/react-query";
 import type { Schemas } from "@turnkeep/client";
 import { Activity } from "lucide-react";
 import { api, body } from "../../api/client";
+import { useMay } from "../../api/rights";
+import { Amount, Segments, Text, VERBATIM } from "../../forms/controls";
+import { Fields, Outcome, Problem, Section, Setting, SettingList, SHOWS_ERROR } from "../../forms/layout";
 import { Button } from "../../ui/Button";
-import { Amount, Segments, Text, useIsOperator, VERBATIM } from "../controls";
-import { Fields, Outcome, Problem, Section, Setting, SettingList, SHOWS_ERROR } from "../layout";
 import type { Part } from "./abilities";
 
 export function KindPicker({ agent, saved, edit }: Part & { saved: Schemas["Agent"] }) {
-  if (!useIsOperator() || agent.in_code || agent.access === "reader") return null;
+  if (!useMay("operate") || agent.in_code || agent.access === "reader") return null;
   return (
     <Segments
       label="Answered by"
@@ -32,7 +33,7 @@ export function KindPicker({ agent, saved, edit }: Part & { saved: Schemas["Agen
 }
 
 export function Outside({ agent, saved, edit }: Part & { saved: Schemas["Agent"] }) {
-  const isOperator = useIsOperator();
+  const isOperator = useMay("operate");
   const health = useMutation({
     mutationFn: () =>
       body(api.GET("/agents/{agent_id}/health", { params: { path: { agent_id: agent.id } } })),

@@ -5,11 +5,12 @@ import type { Schemas } from "@turnkeep/client";
 import type { ComponentProps } from "react";
 import { Link } from "wouter";
 import { bases, mcpServers, skills } from "../../api/queries";
+import { useMay } from "../../api/rights";
+import { Amount, Choices, Group, Lines } from "../../forms/controls";
+import { More, Section, Setting, SettingList } from "../../forms/layout";
+import styles from "../../forms/parts.module.css";
 import { Checkbox } from "../../ui/Field";
 import { Switch } from "../../ui/Switch";
-import { Amount, Choices, Group, Lines, useIsOperator } from "../controls";
-import { More, Section, Setting, SettingList } from "../layout";
-import styles from "../parts.module.css";
 import { tools } from "../Tools";
 
 export interface Part {
@@ -178,7 +179,7 @@ export function Limits({ agent, edit }: Part) {
 }
 
 export function Sandbox({ agent, edit }: Part) {
-  if (!useIsOperator()) return null;
+  if (!useMay("operate")) return null;
   return (
     <Section
       title="Sandbox"

@@ -6,13 +6,13 @@ import { Pencil } from "lucide-react";
 import { useState } from "react";
 import { api } from "../../api/client";
 import { refresh } from "../../api/queries";
+import { useMay } from "../../api/rights";
+import { Section } from "../../forms/layout";
+import styles from "../../forms/parts.module.css";
 import { Button, IconButton } from "../../ui/Button";
 import { Row, Rows } from "../../ui/Page";
 import { Badge, Loaded, type Tone } from "../../ui/States";
 import { config as configQuery } from "../config";
-import { useIsOperator } from "../controls";
-import { Section } from "../layout";
-import styles from "../parts.module.css";
 import { APPS, type App } from "./apps";
 import { TokenDialog } from "./TokenDialog";
 
@@ -28,7 +28,7 @@ const STATUSES: Record<State["status"], [label: string, tone: Tone]> = {
 };
 
 export function Bots() {
-  const isOperator = useIsOperator();
+  const isOperator = useMay("operate");
   const states = useQuery({
     queryKey: ["channels"],
     queryFn: () => every((query) => api.GET("/channels", { params: { query } })),

@@ -4,12 +4,12 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { CircleAlert, X } from "lucide-react";
 import { api, body } from "../../api/client";
 import { refresh } from "../../api/queries";
+import { Section } from "../../forms/layout";
 import { Button, IconButton } from "../../ui/Button";
 import { ago } from "../../ui/format";
 import { Row, Rows } from "../../ui/Page";
 import { Failure } from "../../ui/States";
 import { tell } from "../../ui/toasts";
-import { Section } from "../layout";
 import { APPS } from "./apps";
 
 const named = (delivery_id: string) => ({ params: { path: { delivery_id } } });

@@ -6,15 +6,15 @@ import { Link2, Trash2 } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { api, body } from "../../api/client";
 import { refresh } from "../../api/queries";
+import { Text, VERBATIM } from "../../forms/controls";
+import { Problem, Section, SHOWS_ERROR, Submit, Vacant } from "../../forms/layout";
+import styles from "../../forms/parts.module.css";
 import { Button, IconButton } from "../../ui/Button";
 import { confirm, Dialog } from "../../ui/Dialog";
 import { Field } from "../../ui/Field";
 import { ago } from "../../ui/format";
 import { Row, Rows } from "../../ui/Page";
 import { Loaded, Notice } from "../../ui/States";
-import { Text, VERBATIM } from "../controls";
-import { Problem, Section, SHOWS_ERROR, Submit, Vacant } from "../layout";
-import styles from "../parts.module.css";
 import { APPS } from "./apps";
 
 export function Pairings() {

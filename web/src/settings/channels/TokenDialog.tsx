@@ -1,13 +1,13 @@
 import { useState } from "react";
 import { refresh } from "../../api/queries";
+import { Secret, Text, VERBATIM } from "../../forms/controls";
+import { More, Problem, Prose, Submit } from "../../forms/layout";
+import styles from "../../forms/parts.module.css";
 import { Button, CopyButton } from "../../ui/Button";
 import { confirm, Dialog } from "../../ui/Dialog";
 import { Field } from "../../ui/Field";
 import { useSave, valueAt, type Config } from "../config";
-import { Secret, Text, VERBATIM } from "../controls";
-import { More, Problem, Prose, Submit } from "../layout";
 import { Marks } from "../marks";
-import styles from "../parts.module.css";
 import { APPS, type App } from "./apps";
 
 export function TokenDialog({ app, config, onClose }: { app: App; config: Config; onClose: () => void }) {

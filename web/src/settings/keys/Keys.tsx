@@ -7,13 +7,13 @@ import { useState } from "react";
 import { api } from "../../api/client";
 import { refresh } from "../../api/queries";
 import { ROLES, useMe } from "../../api/rights";
+import { More, Section, Vacant } from "../../forms/layout";
+import styles from "../../forms/parts.module.css";
 import { Button } from "../../ui/Button";
 import { confirm } from "../../ui/Dialog";
 import { ago, calendarDay, counted } from "../../ui/format";
 import { Row, Rows } from "../../ui/Page";
 import { Badge, Loaded } from "../../ui/States";
-import { More, Section, Vacant } from "../layout";
-import styles from "../parts.module.css";
 import { NewKey, type Holder } from "./NewKey";
 
 type Key = Schemas["Key"];

@@ -6,14 +6,14 @@ import { useState } from "react";
 import { api, body } from "../../api/client";
 import { refresh } from "../../api/queries";
 import { allows, outranks, useMe, type Scope } from "../../api/rights";
+import { Copyable, Group, Text } from "../../forms/controls";
+import { Problem, SHOWS_ERROR, Submit } from "../../forms/layout";
+import styles from "../../forms/parts.module.css";
 import { Button } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
 import { Checkbox, Field, Select } from "../../ui/Field";
 import { calendarDay } from "../../ui/format";
 import { Notice } from "../../ui/States";
-import { Copyable, Group, Text } from "../controls";
-import { Problem, SHOWS_ERROR, Submit } from "../layout";
-import styles from "../parts.module.css";
 import { RolePicker } from "../pickers";
 import { SCOPES } from "./scopes";
 

@@ -1,16 +1,15 @@
 /** Adds or edits an MCP server. The API never shows a secret again, so one that is not touched is not sent. */
 
-import { useMutation } from "@tanstack/react-query";
 import type { Schemas } from "@turnkeep/client";
 import { useState } from "react";
 import { api } from "../../api/client";
 import { refresh } from "../../api/queries";
+import { Amount, Group, Lines, Secret, Segments, Text, VERBATIM } from "../../forms/controls";
+import { FormDialog } from "../../forms/FormDialog";
+import { More } from "../../forms/layout";
+import styles from "../../forms/parts.module.css";
 import { Button } from "../../ui/Button";
-import { Dialog } from "../../ui/Dialog";
 import { Checkbox, Field } from "../../ui/Field";
-import { Amount, Group, Lines, Secret, Segments, Text, VERBATIM } from "../controls";
-import { More, Problem, SHOWS_ERROR, Submit } from "../layout";
-import styles from "../parts.module.css";
 import { Pairs, type Pair } from "./Pairs";
 
 type Fields = Schemas["McpServerFields"];
@@ -40,8 +39,7 @@ export function McpDialog({ server, onSaved, onClose }: Props) {
   const headers =
     typedHeaders ?? (hasMoved ? setup?.header_names.map((name): Pair => [name, ""]) : undefined);
 
-  const save = useMutation({
-    mutationFn: () => {
+  async function save() {
       const oauth =
         client && (client.client_id ? { ...client, client_secret: client.client_secret || null } : null);
       const body: Fields =
@@ -55,26 +53,16 @@ export function McpDialog({ server, onSaved, onClose }: Props) {
               headers: {},
               oauth: null,
             };
-      return server
+      await (server
         ? api.PATCH("/mcp-servers/{name}", { params: { path: { name } }, body })
-        : api.POST("/mcp-servers", { body: { ...body, name } });
-    },
-    meta: SHOWS_ERROR,
-    onSuccess: async () => {
-      await refresh("mcp-servers");
-      onClose();
-      onSaved(name);
-    },
-  });
+        : api.POST("/mcp-servers", { body: { ...body, name } }));
+    await refresh("mcp-servers");
+    onClose();
+    onSaved(name);
+  }
 
-  const actions = <Submit label="Save and test" busy={save.isPending} onCancel={onClose} />;
   return (
-    <Dialog
-      title={server ? `Edit ${name}` : "Add an MCP server"}
-      actions={actions}
-      onClose={onClose}
-      onSubmit={save.mutate}
-    >
+    <FormDialog title={server ? `Edit ${name}` : "Add an MCP server"} action="Save and test" save={save} onClose={onClose}>
       {!server && (
         <Field label="Name" hint="Letters, digits and hyphens. Its tools’ names begin with it.">
           <Text
@@ -190,8 +178,7 @@ export function McpDialog({ server, onSaved, onClose }: Props) {
           </Group>
         )}
       </More>
-      <Problem error={save.error} />
-    </Dialog>
+    </FormDialog>
   );
 }
 

@@ -5,15 +5,15 @@ import { useState } from "react";
 import { Link } from "wouter";
 import { api } from "../../api/client";
 import { mcpServers, refresh } from "../../api/queries";
+import { useMay } from "../../api/rights";
+import { Problem, Section, Vacant } from "../../forms/layout";
+import styles from "../../forms/parts.module.css";
 import { Button } from "../../ui/Button";
 import { confirm, Dialog } from "../../ui/Dialog";
 import { counted } from "../../ui/format";
 import { Menu } from "../../ui/Menu";
 import { Row, Rows } from "../../ui/Page";
 import { Badge, Loaded, Notice, Spinner } from "../../ui/States";
-import { useIsOperator } from "../controls";
-import { Problem, Section, Vacant } from "../layout";
-import styles from "../parts.module.css";
 import { ToolRows } from "../Tools";
 import { McpDialog } from "./McpDialog";
 
@@ -21,7 +21,7 @@ type Server = Schemas["McpServer"];
 
 export function McpServers() {
   const query = useQuery(mcpServers);
-  const isOperator = useIsOperator();
+  const isOperator = useMay("operate");
   const [editing, setEditing] = useState<{ server?: Server }>();
   const [testing, setTesting] = useState<string>();
   const remove = useMutation({

@@ -1,7 +1,7 @@
 import { Plus, X } from "lucide-react";
+import { Group, Secret, Text, VERBATIM } from "../../forms/controls";
+import styles from "../../forms/parts.module.css";
 import { Button, IconButton } from "../../ui/Button";
-import { Group, Secret, Text, VERBATIM } from "../controls";
-import styles from "../parts.module.css";
 
 export type Pair = [name: string, value: string];
 

@@ -2,14 +2,14 @@ import { useQuery } from "@tanstack/react-query";
 import type { Schemas } from "@turnkeep/client";
 import { useState } from "react";
 import { modelStatus } from "../../api/queries";
+import { Form, Prose, Section, Setting, SettingList } from "../../forms/layout";
+import styles from "../../forms/parts.module.css";
 import { Button } from "../../ui/Button";
 import { bytes } from "../../ui/format";
 import { Badge, Notice, Progress } from "../../ui/States";
 import { complain, tell } from "../../ui/toasts";
 import { useReload, useSave, type Config } from "../config";
-import { Form, Prose, Section, Setting, SettingList } from "../layout";
 import { Marks } from "../marks";
-import styles from "../parts.module.css";
 import { ModelPicker } from "../pickers";
 
 type Status = Schemas["ModelStatus"];

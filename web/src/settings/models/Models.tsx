@@ -1,15 +1,15 @@
 import { useQuery } from "@tanstack/react-query";
 import { Cloud, Pencil, Plus, Route, Trash2 } from "lucide-react";
 import { useState } from "react";
+import { Fields, Section, Vacant } from "../../forms/layout";
+import styles from "../../forms/parts.module.css";
 import { Button, IconButton } from "../../ui/Button";
 import { confirm } from "../../ui/Dialog";
 import { Row, Rows } from "../../ui/Page";
 import { Badge, Loaded } from "../../ui/States";
 import { complain, tell } from "../../ui/toasts";
 import { config as configQuery, isOfCluster, useSave, type Config, type Table } from "../config";
-import { Fields, Section, Vacant } from "../layout";
 import { EditedByHand, InCluster, Marks } from "../marks";
-import styles from "../parts.module.css";
 import { DefaultModel } from "./DefaultModel";
 import { ProfileDialog } from "./ProfileDialog";
 import { kindOf, KINDS, ProviderDialog } from "./ProviderDialog";

@@ -1,6 +1,6 @@
 import { useEffect, useRef } from "react";
+import { Text, VERBATIM } from "../../forms/controls";
 import { Field } from "../../ui/Field";
-import { Text, VERBATIM } from "../controls";
 
 interface Props {
   hint: string;

@@ -1,9 +1,9 @@
 import type { Schemas } from "@turnkeep/client";
 import { useState } from "react";
+import { Problem, Submit } from "../../forms/layout";
 import { Dialog } from "../../ui/Dialog";
 import { Field } from "../../ui/Field";
 import { useSave, type Config } from "../config";
-import { Problem, Submit } from "../layout";
 import { EffortPicker, ModelPicker } from "../pickers";
 import { NameField } from "./NameField";
 

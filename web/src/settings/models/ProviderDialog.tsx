@@ -4,14 +4,14 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, body } from "../../api/client";
 import { modelStatus } from "../../api/queries";
+import { Secret, Text, VERBATIM } from "../../forms/controls";
+import { Outcome, Problem, SHOWS_ERROR, Submit } from "../../forms/layout";
+import styles from "../../forms/parts.module.css";
 import { Button } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
 import { Checkbox, Field, Select } from "../../ui/Field";
 import { counted } from "../../ui/format";
 import { useSave, type Config, type Provider } from "../config";
-import { Secret, Text, VERBATIM } from "../controls";
-import { Outcome, Problem, SHOWS_ERROR, Submit } from "../layout";
-import styles from "../parts.module.css";
 import { NameField } from "./NameField";
 
 export const KINDS = {

@@ -1,7 +1,7 @@
+import { Amount, Lines, Secret, Text, VERBATIM } from "../../forms/controls";
+import type { Labelled } from "../../forms/layout";
 import { Select } from "../../ui/Field";
 import { Switch } from "../../ui/Switch";
-import { Amount, Lines, Secret, Text, VERBATIM } from "../controls";
-import type { Labelled } from "../layout";
 import type { Schema } from "./schema";
 
 interface Props extends Partial<Labelled> {

@@ -4,15 +4,15 @@ import type { Schemas } from "@turnkeep/client";
 import { Pencil, Plus, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { createPortal } from "react-dom";
+import { Group, Text, VERBATIM } from "../../forms/controls";
+import { Problem, Prose, Submit } from "../../forms/layout";
+import styles from "../../forms/parts.module.css";
 import { Button, IconButton } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
 import { Checkbox, Field } from "../../ui/Field";
 import { Row, Rows } from "../../ui/Page";
 import type { Table } from "../config";
-import { Group, Text, VERBATIM } from "../controls";
-import { Problem, Prose, Submit } from "../layout";
 import { Marks } from "../marks";
-import styles from "../parts.module.css";
 import { Control } from "./Control";
 import { labelOf, type Entry, type Schema } from "./schema";
 

@@ -2,12 +2,12 @@
 
 import { useQuery } from "@tanstack/react-query";
 import { RefreshCw } from "lucide-react";
+import { Form, Problem, Prose, Section, Setting, SettingList } from "../../forms/layout";
 import { Button } from "../../ui/Button";
 import { counted } from "../../ui/format";
 import { Badge, Loaded, Notice } from "../../ui/States";
 import { tell } from "../../ui/toasts";
 import { config as configQuery, isOfCluster, useReload, valueAt, type Config } from "../config";
-import { Form, Problem, Prose, Section, Setting, SettingList } from "../layout";
 import { EditedByHand, InCluster, Marks } from "../marks";
 import { Control } from "./Control";
 import { useDrafts } from "./drafts";

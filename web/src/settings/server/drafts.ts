@@ -1,9 +1,9 @@
 /** Changes that are not saved yet. They outlast a visit to another page, but may hold keys and so are not stored. */
 
 import { Store } from "@turnkeep/client";
+import { isSame } from "../../forms/controls";
 import { useStore } from "../../ui/stored";
 import { useSave, valueAt, type Config, type Table } from "../config";
-import { isSame } from "../controls";
 
 interface Draft {
   name: string;

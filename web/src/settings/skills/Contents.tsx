@@ -1,8 +1,8 @@
 import type { Schemas } from "@turnkeep/client";
+import styles from "../../forms/parts.module.css";
 import { bytes } from "../../ui/format";
 import { Row, Rows } from "../../ui/Page";
 import { Badge } from "../../ui/States";
-import styles from "../parts.module.css";
 
 interface Props {
   instructions: string;

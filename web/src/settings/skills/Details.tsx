@@ -2,12 +2,12 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { Trash2 } from "lucide-react";
 import { api, body } from "../../api/client";
 import { refresh } from "../../api/queries";
+import styles from "../../forms/parts.module.css";
 import { Button } from "../../ui/Button";
 import { confirm, Dialog } from "../../ui/Dialog";
 import { ago } from "../../ui/format";
 import { Row, Rows } from "../../ui/Page";
 import { Badge, Loaded } from "../../ui/States";
-import styles from "../parts.module.css";
 import { Contents } from "./Contents";
 
 export function Details({ name, onClose }: { name: string; onClose: () => void }) {

@@ -4,12 +4,12 @@ import { useMutation } from "@tanstack/react-query";
 import type { Schemas } from "@turnkeep/client";
 import { client } from "../../api/client";
 import { refresh } from "../../api/queries";
+import { Problem, SHOWS_ERROR } from "../../forms/layout";
 import { Button } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
 import { counted } from "../../ui/format";
 import { Notice } from "../../ui/States";
 import { tell } from "../../ui/toasts";
-import { Problem, SHOWS_ERROR } from "../layout";
 import { Contents } from "./Contents";
 
 const MAX_ZIP_BYTES = 16 * 2 ** 20;

@@ -4,14 +4,14 @@ import { ScrollText, Upload } from "lucide-react";
 import { useRef, useState } from "react";
 import { api } from "../../api/client";
 import { refresh, skills } from "../../api/queries";
+import { Problem, Section, SHOWS_ERROR, Vacant } from "../../forms/layout";
+import styles from "../../forms/parts.module.css";
 import { Button } from "../../ui/Button";
 import { DropZone } from "../../ui/DropZone";
 import { ago } from "../../ui/format";
 import { Row, Rows } from "../../ui/Page";
 import { Loaded } from "../../ui/States";
 import { Switch } from "../../ui/Switch";
-import { Problem, Section, SHOWS_ERROR, Vacant } from "../layout";
-import styles from "../parts.module.css";
 import { Details } from "./Details";
 import { Install, preview } from "./Install";
 

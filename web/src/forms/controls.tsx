@@ -1,7 +1,6 @@
-/** Controls that several pages of the settings share. */
+/** Controls that the forms share. Each tells of its value, and not of an event. */
 
 import { useId, useState, type ComponentProps, type ReactNode } from "react";
-import { useMay } from "../api/rights";
 import { CopyButton } from "../ui/Button";
 import { Checkbox, Input, TextArea } from "../ui/Field";
 import styles from "./controls.module.css";
@@ -16,8 +15,6 @@ export type Control<Tag extends "input" | "select" | "textarea", Value> = Omit<
 
 /** For names, addresses and keys, which a phone or a password manager should leave alone. */
 export const VERBATIM = { autoComplete: "off", autoCapitalize: "off", spellCheck: false };
-
-export const useIsOperator = () => useMay("operate");
 
 export function Text({ onValue, ...rest }: Control<"input", string>) {
   return <Input onChange={(event) => onValue(event.target.value)} {...rest} />;

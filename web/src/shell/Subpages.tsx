@@ -4,8 +4,8 @@ import type { LucideIcon } from "lucide-react";
 import { useEffect, useRef, type ComponentType } from "react";
 import { Link, Redirect, Route, Switch, useLocation } from "wouter";
 import { allows, useMe, type Scope } from "../api/rights";
-import { Closed } from "../shell/Guarded";
 import { Page } from "../ui/Page";
+import { Closed } from "./Guarded";
 import styles from "./Subpages.module.css";
 
 export interface Subpage {

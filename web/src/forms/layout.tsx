@@ -1,4 +1,4 @@
-/** How a page of settings is laid out. */
+/** How a page of forms and lists is laid out, and how it tells of a failure. */
 
 import { useEffect, useId, useRef, type ComponentProps, type ReactNode } from "react";
 import { Button } from "../ui/Button";

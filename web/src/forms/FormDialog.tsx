@@ -1,8 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import { Button } from "./Button";
-import { Dialog } from "./Dialog";
-import { Notice } from "./States";
+import { Dialog } from "../ui/Dialog";
+import { Problem, SHOWS_ERROR, Submit } from "./layout";
 
 interface Props {
   title: string;
@@ -15,19 +14,13 @@ interface Props {
 
 /** A dialog that closes once it has saved. After a refusal it gives the cause, and keeps what was typed. */
 export function FormDialog({ action, save, children, ...dialog }: Props) {
-  const saving = useMutation({ mutationFn: save, onSuccess: dialog.onClose, meta: { showsError: true } });
-  const actions = (
-    <>
-      <Button onClick={dialog.onClose}>Cancel</Button>
-      <Button type="submit" kind="primary" busy={saving.isPending}>
-        {action}
-      </Button>
-    </>
-  );
+  // What it saves may hold a secret, so it is not kept.
+  const saving = useMutation({ mutationFn: save, onSuccess: dialog.onClose, meta: SHOWS_ERROR, gcTime: 0 });
+  const actions = <Submit label={action} busy={saving.isPending} onCancel={dialog.onClose} />;
   return (
     <Dialog {...dialog} actions={actions} onSubmit={() => saving.mutate()}>
       {children}
-      {saving.error && <Notice tone="danger">{saving.error.message}</Notice>}
+      <Problem error={saving.error} />
     </Dialog>
   );
 }
