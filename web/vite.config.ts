@@ -38,6 +38,17 @@ export default defineConfig({
     // The terminal and the PDF reader are large, and are loaded only when they are opened.
     chunkSizeWarningLimit: 1500,
     reportCompressedSize: false,
+    rolldownOptions: {
+      output: {
+        // Each module that two pages share would else be a request of its own, down to a single icon.
+        codeSplitting: {
+          groups: [
+            { name: "app", tags: ["$initial"], priority: 1 },
+            { name: "shared", minShareCount: 2 },
+          ],
+        },
+      },
+    },
   },
   server: { proxy: { "/api": { target: "http://127.0.0.1:8420", ws: true } } },
 });
