@@ -1,6 +1,6 @@
 /** The page's one client and one socket, which act by its login. */
 
-import { Client } from "@turnkeep/client";
+import { ApiError, Client } from "@turnkeep/client";
 import { stored } from "../ui/stored";
 
 export const API = "/api/v1";
@@ -34,6 +34,10 @@ export const socket = client.socket();
 export async function body<Data>(call: Promise<{ data: Data }>): Promise<Data> {
   return (await call).data;
 }
+
+/** Whether an address names nothing: what it named is gone, or its id is no id. */
+export const isMissing = (error: Error | null | undefined) =>
+  error instanceof ApiError && [404, 422].includes(error.status);
 
 export const inSession = (session_id: string) => ({ params: { path: { session_id } } });
 export const inTurn = (session_id: string, turn_id: string) => ({

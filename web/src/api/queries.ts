@@ -41,6 +41,8 @@ export const models = queryOptions({
   staleTime: 60_000,
 });
 
+export const MODEL_STAGES = { downloading: "Downloading", converting: "Converting", loading: "Loading" };
+
 export const modelStatus = queryOptions({
   queryKey: ["models", "status"],
   queryFn: () => body(api.GET("/models/status")),

@@ -24,8 +24,12 @@ export function upload(path: string, file: File, options: Options = {}): Promise
     request.upload.onprogress = (event) => options.onProgress?.(event.loaded / event.total);
     request.onload = () => {
       noteStatus(request.status);
-      if (request.status < 300) resolve(JSON.parse(request.responseText));
-      else reject(ApiError.of(request.status, request.responseText));
+      try {
+        if (request.status < 300) return resolve(JSON.parse(request.responseText));
+      } catch {
+        // Something in front of the server has answered, such as a proxy with its page to sign in.
+      }
+      reject(ApiError.of(request.status, request.responseText));
     };
     request.onerror = request.onabort = () => reject(new UnreachableError());
     options.signal?.addEventListener("abort", () => request.abort());

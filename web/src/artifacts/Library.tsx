@@ -6,12 +6,13 @@ import { MessageSquare, Package, SearchX } from "lucide-react";
 import { useState } from "react";
 import { Link } from "wouter";
 import { api, body, inSession } from "../api/client";
+import { StartLink } from "../chat/StartLink";
 import { titleOf } from "../shell/sessions";
-import { buttonClass, iconButtonClass } from "../ui/Button";
+import { iconButtonClass } from "../ui/Button";
 import { SearchInput, Select } from "../ui/Field";
 import { useSettled } from "../ui/hooks";
 import { Page, Rows } from "../ui/Page";
-import { Pager, PER_PAGE, withinList } from "../ui/Pager";
+import { Pager, PER_PAGE } from "../ui/Pager";
 import { Sheet } from "../ui/Sheet";
 import { Empty, Loaded } from "../ui/States";
 import { ArtifactRow } from "./ArtifactRow";
@@ -34,8 +35,6 @@ export default function Library() {
     offset,
   });
   const newest = useArtifacts({ limit: SAMPLED_FOR_TYPES }).data;
-  if (list.data && withinList(offset, list.data.total) < offset)
-    setOffset(withinList(offset, list.data.total));
 
   const seen = [...(newest?.items ?? []), ...(list.data?.items ?? [])].map((each) => each.type);
   const types = [...new Set([type, ...seen])].filter(Boolean).sort();
@@ -141,14 +140,9 @@ function Origin({ sessionId }: { sessionId: string }) {
 }
 
 function NoArtifacts() {
-  const start = (
-    <Link href="/" className={buttonClass()}>
-      Start a chat
-    </Link>
-  );
   return (
     <Page title="Artifacts">
-      <Empty icon={Package} title="No artifacts yet" action={start}>
+      <Empty icon={Package} title="No artifacts yet" action={<StartLink />}>
         Ask for a report, a table or a chart. What an agent saves under <code>output/</code> is kept here, in
         every version.
       </Empty>

@@ -1,10 +1,10 @@
 /** What the pages of routines, jobs and workflows are laid out with. */
 
 import { useMutation, useQuery, type UseQueryResult } from "@tanstack/react-query";
-import { ApiError } from "@turnkeep/client";
 import { ChevronLeft, Compass } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link, useLocation } from "wouter";
+import { isMissing } from "../api/client";
 import { me, refresh } from "../api/queries";
 import settings from "../forms/parts.module.css";
 import { buttonClass } from "../ui/Button";
@@ -26,8 +26,7 @@ interface FoundProps<Data> {
 
 /** The page of one thing, or in its place the page that says why there is none. */
 export function Found<Data>({ noun, query, children }: FoundProps<Data>) {
-  const isMissing = query.error instanceof ApiError && [404, 422].includes(query.error.status);
-  if (query.data && !isMissing) return children(query.data);
+  if (query.data && !isMissing(query.error)) return children(query.data);
 
   const back = (
     <Link href={`/${noun}s`} className={buttonClass()}>
@@ -36,7 +35,7 @@ export function Found<Data>({ noun, query, children }: FoundProps<Data>) {
   );
   return (
     <Page title={TITLES[noun]}>
-      {isMissing ? (
+      {isMissing(query.error) ? (
         <Empty icon={Compass} title={`This ${noun} is not here`} action={back}>
           It has been deleted, or it is someone else’s.
         </Empty>

@@ -3,12 +3,11 @@
 import { Conversation, type Session } from "@turnkeep/client";
 import { Download, FolderOpen, MessageSquareOff, Trash2 } from "lucide-react";
 import { useEffect, useMemo, useState, type ReactNode } from "react";
-import { Link } from "wouter";
-import { API, client, socket } from "../api/client";
+import { API, client, isMissing, socket } from "../api/client";
 import { refresh } from "../api/queries";
 import { BACKGROUND, isBackground } from "../api/work";
 import { deleteSessions, titleOf } from "../shell/sessions";
-import { buttonClass, IconButton } from "../ui/Button";
+import { IconButton } from "../ui/Button";
 import { DropZone } from "../ui/DropZone";
 import { Menu } from "../ui/Menu";
 import { Page, TopBar } from "../ui/Page";
@@ -16,11 +15,13 @@ import { Badge, Empty, Failure, Loading } from "../ui/States";
 import { useStore } from "../ui/stored";
 import { complain } from "../ui/toasts";
 import styles from "./Chat.module.css";
-import { addFiles, Composer } from "./composer/Composer";
+import { Composer } from "./composer/Composer";
 import { ShowInPanel, type Shown } from "./panel";
 import { usePending } from "./pending";
 import { PlanBanner } from "./PlanBanner";
 import { SidePanel } from "./SidePanel";
+import { addFiles } from "./starting";
+import { StartLink } from "./StartLink";
 import { Thread } from "./Thread";
 import { Waiting } from "./Waiting";
 import { ModelStatus, Welcome } from "./Welcome";
@@ -86,7 +87,7 @@ function SessionChat({ id }: { id: string }) {
           <div className={styles.foot}>
             <ModelStatus />
             {timeline && <PlanBanner timeline={timeline} />}
-            <Waiting timeline={timeline} letters={pending.waiting} />
+            <Waiting sessionId={id} timeline={timeline} letters={pending.waiting} />
             <Composer sessionId={id} timeline={timeline} />
           </div>
         </div>
@@ -124,16 +125,11 @@ function SessionMenu({ session }: { session: Session }) {
   );
 }
 
-function Missing({ error, retry }: { error: Error & { status: number }; retry: () => void }) {
-  const home = (
-    <Link href="/" className={buttonClass()}>
-      Start a chat
-    </Link>
-  );
+function Missing({ error, retry }: { error: Error; retry: () => void }) {
   return (
     <Page title="Chat">
-      {[404, 422].includes(error.status) ? (
-        <Empty icon={MessageSquareOff} title="This chat is not here" action={home}>
+      {isMissing(error) ? (
+        <Empty icon={MessageSquareOff} title="This chat is not here" action={<StartLink />}>
           It has been deleted, or it is someone else's.
         </Empty>
       ) : (

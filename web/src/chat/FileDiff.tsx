@@ -5,9 +5,9 @@ import { ApiError, type Gate } from "@turnkeep/client";
 import { structuredPatch } from "diff";
 import type { ReactNode } from "react";
 import { api } from "../api/client";
+import { Exactly } from "../ui/Exactly";
 import { Badge } from "../ui/States";
 import styles from "./GateCard.module.css";
-import { Exactly } from "./turn/Arguments";
 
 type Change = { path: string } & (
   { tool: "write_file"; content: string } | { tool: "edit_file"; old: string; new: string; every?: boolean }

@@ -150,7 +150,7 @@ export function GateCard({ gate }: { gate: AskingGate }) {
             {gate.kind === "question" ? "Answer" : "Save"}
           </Button>
         )}
-        {gate.url && /^https?:\/\//.test(gate.url) && (
+        {gate.url && /^https?:\/\//.test(gate.url) && URL.canParse(gate.url) && (
           <a href={gate.url} target="_blank" rel="noopener noreferrer" className={buttonClass("primary")}>
             Sign in at {new URL(gate.url).host}
           </a>

@@ -7,7 +7,7 @@ import { useState } from "react";
 import { Button } from "../ui/Button";
 import { Input } from "../ui/Field";
 import styles from "./Chat.module.css";
-import { COMPOSER_ID, focus } from "./composer/Composer";
+import { focusComposer } from "./composer/focus";
 import { runCommand } from "./composer/sending";
 
 export function PlanBanner({ timeline: { session, items } }: { timeline: Timeline }) {
@@ -19,7 +19,7 @@ export function PlanBanner({ timeline: { session, items } }: { timeline: Timelin
 
   function close() {
     setWish(null);
-    focus(document.getElementById(COMPOSER_ID));
+    focusComposer();
   }
 
   const plan = session.plans.at(-1);

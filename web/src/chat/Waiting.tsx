@@ -2,7 +2,6 @@
 
 import type { Schemas, Timeline, Turn } from "@turnkeep/client";
 import { Clock, CornerDownRight, Pencil, Trash2 } from "lucide-react";
-import { useState } from "react";
 import { api, inTurn } from "../api/client";
 import { Button, IconButton } from "../ui/Button";
 import { counted } from "../ui/format";
@@ -10,22 +9,29 @@ import { Badge, Spinner } from "../ui/States";
 import { useStore } from "../ui/stored";
 import { complain } from "../ui/toasts";
 import styles from "./Chat.module.css";
-import { NO_DRAFT, restore } from "./drafts";
+import { NO_DRAFT, restore, waitingEditOf } from "./drafts";
 import { isHeldUp, type Letter } from "./outbox";
 import { PromptEditor } from "./turn/PromptEditor";
 
 const ROUTE = "/sessions/{session_id}/queue/{turn_id}";
 
-export function Waiting({ timeline, letters }: { timeline?: Timeline; letters: Letter[] }) {
+interface Props {
+  sessionId: string;
+  timeline?: Timeline;
+  letters: Letter[];
+}
+
+export function Waiting({ sessionId, timeline, letters }: Props) {
   const queued = timeline?.items.map(({ turn }) => turn).filter(({ status }) => status === "queued") ?? [];
   const hasFailed = useStore(isHeldUp);
   // It stays open if its turn starts meanwhile, so that nothing typed is lost.
-  const [edited, setEdited] = useState<Turn | null>(null);
+  const editing = waitingEditOf(sessionId);
+  const edited = useStore(editing);
 
-  async function save(turn: Turn, prompt: string) {
-    await change(turn, { prompt }).catch((error) => {
+  async function save(turnId: string, prompt: string) {
+    await change(sessionId, turnId, { prompt }).catch((error) => {
       complain(error);
-      restore(turn.session_id, { ...NO_DRAFT, text: prompt });
+      restore(sessionId, { ...NO_DRAFT, text: prompt });
     });
     return true;
   }
@@ -35,17 +41,23 @@ export function Waiting({ timeline, letters }: { timeline?: Timeline; letters: L
     <ul aria-label="Waiting messages" className={styles.waiting}>
       {queued.map(
         (turn) =>
-          turn.id !== edited?.id && <Queued key={turn.id} turn={turn} onEdit={() => setEdited(turn)} />,
+          turn.id !== edited?.turnId && (
+            <Queued
+              key={turn.id}
+              turn={turn}
+              mayEdit={!edited}
+              onEdit={() => editing.set({ turnId: turn.id, prompt: turn.prompt })}
+            />
+          ),
       )}
       {edited && (
         <li>
           <PromptEditor
-            key={edited.id}
             text={edited.prompt}
             action="Save"
-            onType={(prompt) => setEdited({ ...edited, prompt })}
-            onDone={() => setEdited(null)}
-            onSave={(text) => save(edited, text)}
+            onType={(prompt) => editing.set({ ...edited, prompt })}
+            onDone={() => editing.set(null)}
+            onSave={(text) => save(edited.turnId, text)}
           />
         </li>
       )}
@@ -60,7 +72,7 @@ export function Waiting({ timeline, letters }: { timeline?: Timeline; letters: L
   );
 }
 
-function Queued({ turn, onEdit }: { turn: Turn; onEdit: () => void }) {
+function Queued({ turn, mayEdit, onEdit }: { turn: Turn; mayEdit: boolean; onEdit: () => void }) {
   return (
     <li>
       <Clock />
@@ -73,12 +85,12 @@ function Queued({ turn, onEdit }: { turn: Turn; onEdit: () => void }) {
         <Button
           kind="quiet"
           icon={CornerDownRight}
-          onClick={() => change(turn, { delivery: "inject" }).catch(complain)}
+          onClick={() => change(turn.session_id, turn.id, { delivery: "inject" }).catch(complain)}
         >
           Send in now
         </Button>
       )}
-      <IconButton label="Edit the waiting message" icon={Pencil} onClick={onEdit} />
+      <IconButton label="Edit the waiting message" icon={Pencil} disabled={!mayEdit} onClick={onEdit} />
       <IconButton
         label="Delete the waiting message"
         icon={Trash2}
@@ -88,6 +100,6 @@ function Queued({ turn, onEdit }: { turn: Turn; onEdit: () => void }) {
   );
 }
 
-function change(turn: Turn, body: Schemas["QueueChanges"]) {
-  return api.PATCH(ROUTE, { ...inTurn(turn.session_id, turn.id), body });
+function change(sessionId: string, turnId: string, body: Schemas["QueueChanges"]) {
+  return api.PATCH(ROUTE, { ...inTurn(sessionId, turnId), body });
 }

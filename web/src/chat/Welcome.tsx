@@ -3,17 +3,15 @@
 import { useQuery } from "@tanstack/react-query";
 import { BookOpen, GitBranch, PlugZap, SquareTerminal, type LucideIcon } from "lucide-react";
 import { Link, useLocation } from "wouter";
-import { modelStatus } from "../api/queries";
+import { MODEL_STAGES, modelStatus } from "../api/queries";
 import { useMay } from "../api/rights";
 import { buttonClass } from "../ui/Button";
 import { bytes } from "../ui/format";
 import logo from "../ui/logo.svg";
 import { Notice, Progress } from "../ui/States";
 import styles from "./Chat.module.css";
-import { COMPOSER_ID } from "./composer/Composer";
+import { COMPOSER_ID } from "./composer/focus";
 import { draftOf } from "./drafts";
-
-const STAGES = { downloading: "Downloading", converting: "Converting", loading: "Loading" };
 
 const IDEAS: { icon: LucideIcon; title: string; detail: string; prompt?: string }[] = [
   {
@@ -101,7 +99,7 @@ export function ModelStatus() {
   return (
     <div className={styles.preparing}>
       <p>
-        <strong>{STAGES[status.state]} the model</strong>
+        <strong>{MODEL_STAGES[status.state]} the model</strong>
         <span className="muted">
           {total > 0 && `${bytes(done)} of ${bytes(total)}. `}You can send a message already.
         </span>

@@ -43,6 +43,10 @@ export const draftOf = (sessionId = "new") => stored(`own.draft.${sessionId}`, N
 export const editOf = ({ session_id, id }: Turn) =>
   stored<string | null>(`own.draft.${session_id}.${id}`, null);
 
+/** The same of a prompt that waits. It names its turn, since that may start or be deleted meanwhile. */
+export const waitingEditOf = (sessionId: string) =>
+  stored<{ turnId: string; prompt: string } | null>(`own.draft.${sessionId}.waiting`, null);
+
 addEventListener("beforeunload", (event) => uploads.get().length && event.preventDefault());
 
 /** Put something back that could not be sent, in front of whatever has been typed since. */

@@ -1,29 +1,22 @@
 /** One base: its documents, a search of them, and the folders that it watches. */
 
-import { useMutation, useQuery } from "@tanstack/react-query";
-import { ApiError } from "@turnkeep/client";
-import { ArrowLeft, BookX, MessageSquare, Pencil, Search, Share2, Trash2 } from "lucide-react";
+import { useQuery } from "@tanstack/react-query";
+import { ArrowLeft, BookX, Search } from "lucide-react";
 import { useEffect, useState, useSyncExternalStore } from "react";
-import { Link, useLocation } from "wouter";
-import { api, body } from "../api/client";
-import { cache, refresh } from "../api/queries";
+import { Link } from "wouter";
+import { isMissing } from "../api/client";
+import { refresh } from "../api/queries";
 import { useMay, useMe } from "../api/rights";
-import { draftOf, NO_DRAFT } from "../chat/drafts";
-import { allowedChoices } from "../chat/starting";
-import { ShareDialog } from "../sharing/ShareDialog";
 import { Button, buttonClass } from "../ui/Button";
-import { confirm } from "../ui/Dialog";
 import { DropZone } from "../ui/DropZone";
 import { SearchInput } from "../ui/Field";
 import { counted } from "../ui/format";
-import { Menu } from "../ui/Menu";
 import { Page } from "../ui/Page";
 import { Badge, Empty, Loaded, Notice } from "../ui/States";
-
 import { TabList } from "../ui/TabList";
 import { complain } from "../ui/toasts";
 import { Activity } from "./Activity";
-import { BaseDialog } from "./BaseDialog";
+import { BaseActions } from "./BaseActions";
 import { Documents } from "./Documents";
 import { EmbedderWarning } from "./Embedder";
 import { dropped } from "./gathering";
@@ -31,10 +24,7 @@ import styles from "./Knowledge.module.css";
 import {
   baseQuery,
   BUSY_POLL_MS,
-  foldersOf,
   IDLE_POLL_MS,
-  inBase,
-  refreshBase,
   sizeOf,
   standing,
   useWritable,
@@ -64,8 +54,7 @@ export function BasePage({ id }: { id: string }) {
     void refresh("knowledge", id, "content");
   }, [id, counts]);
 
-  const isMissing = query.error instanceof ApiError && [404, 422].includes(query.error.status);
-  if (query.data && !isMissing) return <OpenBase base={query.data} />;
+  if (query.data && !isMissing(query.error)) return <OpenBase base={query.data} />;
 
   const back = (
     <Link href="~/knowledge" className={buttonClass()}>
@@ -74,7 +63,7 @@ export function BasePage({ id }: { id: string }) {
   );
   return (
     <Page title="Knowledge" wide>
-      {isMissing ? (
+      {isMissing(query.error) ? (
         <Empty icon={BookX} title="There is no such base" action={back}>
           It has been deleted, or is not shared with you.
         </Empty>
@@ -102,7 +91,7 @@ function OpenBase({ base }: { base: Base }) {
   }
 
   const page = (
-    <Page title={base.name} actions={<Actions base={base} isOwn={isOwn} />} wide>
+    <Page title={base.name} actions={<BaseActions base={base} isOwn={isOwn} />} wide>
       <div className={styles.about}>
         <div>
           <Link href="~/knowledge">
@@ -164,75 +153,5 @@ function OpenBase({ base }: { base: Base }) {
     >
       {page}
     </DropZone>
-  );
-}
-
-function Actions({ base, isOwn }: { base: Base; isOwn: boolean }) {
-  const [, navigate] = useLocation();
-  const [isEditing, setEditing] = useState(false);
-  const [isSharing, setSharing] = useState(false);
-  const mayAsk = useMay("chat");
-  const mayShare = useMay("sharing") && base.access === "owner";
-  const folders = useQuery(foldersOf(base.id)).data;
-
-  const ask = useMutation({
-    async mutationFn() {
-      const { id } = await body(
-        api.POST("/sessions", { body: { source: "web", ...allowedChoices(), agent: "quick" } }),
-      );
-      draftOf(id).set({ ...NO_DRAFT, mentions: [{ kind: "base", id: base.id, name: base.name }] });
-      void refresh("sessions");
-      navigate(`~/chat/${id}`);
-    },
-  });
-
-  const remove = useMutation({
-    async mutationFn() {
-      const isSure = await confirm({
-        title: "Delete this base?",
-        body: `“${base.name}” is erased for good, with its ${counted(sizeOf(base), "document")}. The files of a watched folder are left alone.`,
-        action: "Delete",
-        danger: true,
-      });
-      if (!isSure) return;
-      uploadsTo(base.id).cancel();
-      await api.DELETE("/knowledge-bases/{base_id}", inBase(base.id));
-      await cache.resetQueries({ queryKey: ["bases"] });
-      navigate("~/knowledge");
-    },
-  });
-
-  return (
-    <>
-      {mayShare && (
-        <Button icon={Share2} onClick={() => setSharing(true)}>
-          Share
-        </Button>
-      )}
-      {mayAsk && (
-        <Button icon={MessageSquare} busy={ask.isPending} onClick={() => ask.mutate()}>
-          Ask
-        </Button>
-      )}
-      {isOwn && (
-        <Menu
-          label="More for this base"
-          items={[
-            { label: "Rename", icon: Pencil, run: () => setEditing(true) },
-            { label: "Delete the base", icon: Trash2, danger: true, run: remove.mutate },
-          ]}
-        />
-      )}
-      {isSharing && (
-        <ShareDialog
-          name={base.name}
-          thing={{ knowledge_base_id: base.id }}
-          folders={folders}
-          onChange={() => refreshBase(base.id)}
-          onClose={() => setSharing(false)}
-        />
-      )}
-      {isEditing && <BaseDialog base={base} onClose={() => setEditing(false)} />}
-    </>
   );
 }

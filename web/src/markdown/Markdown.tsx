@@ -33,15 +33,16 @@ export function Markdown({ text }: { text: string }) {
 function Blocks({ text }: { text: string }) {
   const shown = useDeferredValue(text);
   const blocks = useMemo(() => Lexer.lex(shown, { gfm: true, breaks: true }), [shown]);
-  return blocks.map((token, index) => <Block key={index} token={token} />);
+  const links = JSON.stringify(blocks.links);
+  return blocks.map((token, index) => <Block key={index} token={token} links={links} />);
 }
 
-// While an answer streams, only its last block is drawn again.
+// While an answer streams, only its last block is drawn again, unless that defines a link which others may use.
 const Block = memo(
-  function Block({ token }: { token: Token }) {
+  function Block({ token }: { token: Token; links: string }) {
     return element(token as MarkedToken);
   },
-  (before, after) => before.token.raw === after.token.raw,
+  (before, after) => before.token.raw === after.token.raw && before.links === after.links,
 );
 
 function elements(tokens: Token[] = []): ReactNode {

@@ -4,6 +4,7 @@ import { api } from "../api/client";
 import { refresh } from "../api/queries";
 import { Button } from "../ui/Button";
 import { Checkbox, TextArea } from "../ui/Field";
+import { typedSince } from "../ui/format";
 import { isComposing } from "../ui/hooks";
 import styles from "./Memory.module.css";
 
@@ -15,8 +16,7 @@ export function NewNote() {
   const save = useMutation({
     mutationFn: (text: string) => api.POST("/memories", { body: { text, pinned } }),
     onSuccess(_, saved) {
-      // The next may have been begun meanwhile.
-      setText((now) => (now.startsWith(saved) ? now.slice(saved.length) : now));
+      setText((now) => typedSince(saved, now));
       setPinned(false);
       void refresh("memories");
     },

@@ -1,7 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
 import type { Session } from "@turnkeep/client";
 import { ListChecks, Pencil, Pin, PinOff, Trash2 } from "lucide-react";
-import { useState } from "react";
+import { useRef, useState } from "react";
+import { flushSync } from "react-dom";
 import { Link, useLocation } from "wouter";
 import { openGates } from "../api/work";
 import { Input } from "../ui/Field";
@@ -22,6 +23,7 @@ interface Props {
 export function SessionRow({ session, isChosen, onChoose }: Props) {
   const [location] = useLocation();
   const [isRenaming, setRenaming] = useState(false);
+  const link = useRef<HTMLAnchorElement>(null);
   const title = titleOf(session);
   const href = `/chat/${session.id}`;
 
@@ -55,7 +57,8 @@ export function SessionRow({ session, isChosen, onChoose }: Props) {
             if (isComposing(event) || !["Enter", "Escape"].includes(event.key)) return;
             event.preventDefault();
             if (event.key === "Escape") event.currentTarget.value = title;
-            event.currentTarget.blur();
+            flushSync(() => event.currentTarget.blur());
+            link.current?.focus();
           }}
         />
       </li>
@@ -64,7 +67,7 @@ export function SessionRow({ session, isChosen, onChoose }: Props) {
 
   return (
     <li className={styles.row}>
-      <Link href={href} aria-current={location === href ? "page" : undefined}>
+      <Link ref={link} href={href} aria-current={location === href ? "page" : undefined}>
         <span className="truncated" dir="auto">
           {title}
         </span>

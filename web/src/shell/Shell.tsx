@@ -2,20 +2,19 @@
 
 import { Compass } from "lucide-react";
 import { lazy, useEffect, type ComponentType } from "react";
-import { Link, Route, Switch, useLocation } from "wouter";
-import { socket } from "../api/client";
-import { refresh } from "../api/queries";
-import { may, type Scope } from "../api/rights";
+import { Route, Switch, useLocation } from "wouter";
+import type { Scope } from "../api/rights";
 import { followWork, useUnread } from "../api/work";
 import { Chat } from "../chat/Chat";
 import { keepSending } from "../chat/outbox";
+import { StartLink } from "../chat/StartLink";
 import { Boundary } from "../ui/Boundary";
-import { buttonClass } from "../ui/Button";
+import { Button } from "../ui/Button";
 import { useModal } from "../ui/Dialog";
-import { usePhone, useSettled } from "../ui/hooks";
+import { usePhone } from "../ui/hooks";
 import { Page, sidebarOnPhone, useSidebar } from "../ui/Page";
-import { Empty, Spinner } from "../ui/States";
-import { useStore } from "../ui/stored";
+import { Empty } from "../ui/States";
+import { Connection } from "./Connection";
 import { Guarded } from "./Guarded";
 import { followSessions } from "./sessions";
 import styles from "./Shell.module.css";
@@ -49,20 +48,24 @@ export function Shell() {
   const isPhone = usePhone();
   const unread = useUnread();
 
-  useEffect(keepConnected, []);
   useEffect(followSessions, []);
   useEffect(followWork, []);
   useEffect(keepSending, []);
-  useEffect(refreshAfterOutages, []);
   useEffect(() => sidebarOnPhone.set(false), [location]);
   useShortcuts(() => setOpen(true));
 
   return (
     <div className={styles.shell}>
+      {isOpen && !isPhone && (
+        <Button className={styles.skip} onClick={() => document.querySelector("h1")?.focus()}>
+          Skip the sidebar
+        </Button>
+      )}
       {isOpen && (isPhone ? <Drawer onClose={() => setOpen(false)} /> : <Sidebar />)}
       <main className={styles.main} data-has-news={unread > 0}>
         <Connection />
-        <Boundary key={location.replace(/^\/chat\/.*/, "/").split("/")[1]}>
+        {/* A chat that cannot be drawn must not keep the others from being opened. */}
+        <Boundary key={location.startsWith("/chat/") ? location : location.split("/")[1]}>
           <Switch>
             <Route path={/^\/(?:chat\/(?<id>[^/]+))?$/}>
               {({ id }) => (
@@ -103,49 +106,12 @@ function Drawer({ onClose }: { onClose: () => void }) {
   );
 }
 
-function Connection() {
-  const state = useStore(socket.state);
-  const isLost = state === "lost";
-  // A blip is not worth a word.
-  const isStillLost = useSettled(isLost, 600) && isLost;
-  return (
-    <div role="status" className={styles.connection}>
-      {isStillLost && (
-        <span>
-          <Spinner /> Reconnecting. Nothing is lost.
-        </span>
-      )}
-      {state === "refused" && <span>The server refuses this page’s live connection. Try a reload.</span>}
-    </div>
-  );
-}
-
 function Nowhere() {
-  const home = (
-    <Link href="/" className={buttonClass()}>
-      Start a chat
-    </Link>
-  );
   return (
     <Page title="Not found">
-      <Empty icon={Compass} title="There is no such page" action={home} />
+      <Empty icon={Compass} title="There is no such page" action={<StartLink />} />
     </Page>
   );
-}
-
-function keepConnected() {
-  if (may("chat")) socket.open();
-  return () => socket.close();
-}
-
-function refreshAfterOutages() {
-  let wasLost = false;
-  return socket.state.subscribe(() => {
-    const state = socket.state.get();
-    // Even the first time, a session may have changed between the reading of the list and now.
-    if (state === "open") void (wasLost ? refresh() : Promise.all([refresh("sessions"), refresh("work")]));
-    wasLost = state === "lost";
-  });
 }
 
 function useShortcuts(showSidebar: () => void) {

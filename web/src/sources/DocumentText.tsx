@@ -29,7 +29,7 @@ export function DocumentText({ query, passage }: Props) {
       element.scrollTop = mark.offsetTop - Math.max((element.clientHeight - mark.offsetHeight) / 2, 48);
   }, [first]);
 
-  // The button that has the focus is about to be disabled, or to go.
+  // The button that has the focus may be about to go.
   const keepFocus = () => scroller.current?.focus({ preventScroll: true });
 
   function showMore() {

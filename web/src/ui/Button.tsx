@@ -17,12 +17,14 @@ interface Props extends ComponentProps<"button"> {
 export const buttonClass = (kind: Kind = "plain") => classes(styles.button, styles[kind]);
 export const iconButtonClass = classes(styles.button, styles.quiet, styles.icon);
 
-export function Button({ kind, icon: Icon, busy, disabled, className, children, ...rest }: Props) {
+/** One that is busy does nothing, and yet is not disabled, which would drop the focus. */
+export function Button({ kind, icon: Icon, busy, className, onClick, children, ...rest }: Props) {
   return (
     <button
       type="button"
       className={classes(buttonClass(kind), className)}
-      disabled={disabled || busy}
+      aria-disabled={busy || undefined}
+      onClick={busy ? (event) => event.preventDefault() : onClick}
       {...rest}
     >
       {busy ? <Spinner /> : Icon && <Icon />}
@@ -74,6 +76,8 @@ async function copy(text: string): Promise<void> {
     event.clipboardData?.setData("text/plain", text);
     event.preventDefault();
   };
-  document.addEventListener("copy", give, { once: true });
-  document.execCommand("copy");
+  document.addEventListener("copy", give);
+  const isCopied = document.execCommand("copy");
+  document.removeEventListener("copy", give);
+  if (!isCopied) throw new Error("The browser did not let this page copy it.");
 }

@@ -31,7 +31,7 @@ export function TopBar({ title, children }: { title: string; children?: ReactNod
           onClick={() => setOpen(true)}
         />
       )}
-      <h1 className="truncated" dir="auto">
+      <h1 className="truncated" dir="auto" tabIndex={-1}>
         {title}
       </h1>
       {children}

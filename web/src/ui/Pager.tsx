@@ -1,6 +1,7 @@
 /** Steps through a long list, of which one page at a time is drawn. */
 
 import { ChevronLeft, ChevronRight } from "lucide-react";
+import { useEffect } from "react";
 import { IconButton } from "./Button";
 import styles from "./Pager.module.css";
 
@@ -18,7 +19,12 @@ interface Props {
 export const withinList = (offset: number, total: number) =>
   Math.min(offset, Math.max(Math.ceil(total / PER_PAGE) - 1, 0) * PER_PAGE);
 
+/** If the list has become too short for its offset, it moves to the last page. */
 export function Pager({ offset, total, byName, onMove }: Props) {
+  const within = withinList(offset, total);
+  useEffect(() => {
+    if (within < offset) onMove(within);
+  });
   if (total <= PER_PAGE) return null;
 
   const [first, last, all] = [offset + 1, Math.min(offset + PER_PAGE, total), total].map((each) =>

@@ -1,4 +1,4 @@
-/** Numbers and times as people read them. */
+/** Numbers, times and words as people read them. */
 
 export const DEVICE_ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
@@ -43,6 +43,10 @@ export function ago(time: string): string {
 export function modelName(model: string): string {
   return model.replace(/^.*?:(.*\/)?/, "");
 }
+
+/** What stays in a field once its text has been sent, if more was typed while that took its time. */
+export const typedSince = (sent: string, now: string) =>
+  now.startsWith(sent) ? now.slice(sent.length) : now;
 
 export function classes(...names: (string | false | null | undefined)[]): string {
   return names.filter(Boolean).join(" ");

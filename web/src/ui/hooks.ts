@@ -10,18 +10,24 @@ export function useSettled<Value>(value: Value, milliseconds = 200): Value {
   return settled;
 }
 
-function useMedia(query: string): boolean {
-  return useSyncExternalStore(
-    (listener) => {
-      const list = matchMedia(query);
-      list.addEventListener("change", listener);
-      return () => list.removeEventListener("change", listener);
-    },
-    () => matchMedia(query).matches,
-  );
+const PHONE = matchMedia("(max-width: 760px)");
+
+function watchWidth(listener: () => void) {
+  PHONE.addEventListener("change", listener);
+  return () => PHONE.removeEventListener("change", listener);
 }
 
-export const usePhone = () => useMedia("(max-width: 760px)");
+export const usePhone = () => useSyncExternalStore(watchWidth, () => PHONE.matches);
+
+const LONG_CHARACTERS = 1500;
+
+/** The start of a long text, and what shows the rest. That is undefined once nothing is left out. */
+export function useAbridged(text: string): [shown: string, showAll?: () => void] {
+  const [isWanted, setWanted] = useState(false);
+  if (isWanted || text.length < LONG_CHARACTERS * 1.2) return [text];
+  // The cut may fall inside a character.
+  return [`${text.slice(0, LONG_CHARACTERS).replace(/[\ud800-\udbff]$/, "")}…`, () => setWanted(true)];
+}
 
 export function useTitle(title: string): void {
   useEffect(() => {

@@ -27,11 +27,8 @@ class Stored<Value> extends Store<Value> {
 
   override set(value: Value): void {
     super.set(value);
-    attempt(() => {
-      const text = JSON.stringify(value);
-      if (text === JSON.stringify(this.empty)) localStorage.removeItem(this.key);
-      else localStorage.setItem(this.key, text);
-    });
+    const text = JSON.stringify(value);
+    write(this.key, text === JSON.stringify(this.empty) ? null : text);
   }
 }
 
@@ -49,12 +46,12 @@ export class StoredList<Item extends { key: string }> extends Store<Item[]> {
 
   add(item: Item): void {
     this.put(item.key, item);
-    attempt(() => localStorage.setItem(this.start + item.key, JSON.stringify(item)));
+    write(this.start + item.key, JSON.stringify(item));
   }
 
   remove({ key }: Item): void {
     this.put(key, null);
-    attempt(() => localStorage.removeItem(this.start + key));
+    write(this.start + key, null);
   }
 
   read(key: string): void {
@@ -71,7 +68,23 @@ export class StoredList<Item extends { key: string }> extends Store<Item[]> {
 const opened = new Map<string, Stored<unknown>>();
 const lists: { read(key: string): void }[] = [];
 
+/** The keys of the values that the storage did not take. */
+const unstored = new Set<string>();
+
 addEventListener("storage", (event) => reread(event.key ?? ""));
+addEventListener("beforeunload", (event) => {
+  if ([...unstored].some((key) => key.startsWith(`${PREFIX}own.`))) event.preventDefault();
+});
+
+function write(key: string, text: string | null): void {
+  if (text === null) unstored.delete(key);
+  else unstored.add(key);
+  attempt(() => {
+    if (text === null) localStorage.removeItem(key);
+    else localStorage.setItem(key, text);
+    unstored.delete(key);
+  });
+}
 
 function reread(key: string): void {
   opened.get(key)?.read();
@@ -95,8 +108,10 @@ export function stored<Value>(name: string, empty: Value): Store<Value> {
 
 /** Remove every stored value whose name begins so. */
 export function forget(start: string): void {
-  for (const key of Object.keys(localStorage).filter((each) => each.startsWith(PREFIX + start))) {
-    localStorage.removeItem(key);
-    reread(key);
+  const keys = [...unstored];
+  attempt(() => keys.push(...Object.keys(localStorage)));
+  for (const key of keys.filter((each) => each.startsWith(PREFIX + start))) {
+    write(key, null);
+    attempt(() => reread(key));
   }
 }

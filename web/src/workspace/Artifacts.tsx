@@ -6,7 +6,7 @@ import { api, body } from "../api/client";
 import { ArtifactRow } from "../artifacts/ArtifactRow";
 import { ArtifactView } from "../artifacts/ArtifactView";
 import { Rows } from "../ui/Page";
-import { Pager, PER_PAGE, withinList } from "../ui/Pager";
+import { Pager, PER_PAGE } from "../ui/Pager";
 import { Empty, Loaded } from "../ui/States";
 import { Behind } from "./Behind";
 import styles from "./Workspace.module.css";
@@ -29,8 +29,6 @@ export function Artifacts({ sessionId, opened, onOpen }: Props) {
       ),
     placeholderData: keepPreviousData,
   });
-  if (list.data && withinList(offset, list.data.total) < offset)
-    setOffset(withinList(offset, list.data.total));
 
   const close = () => onOpen(undefined);
   const front = opened && (

@@ -11,13 +11,13 @@ import { IDLE_POLL_MS, openGates } from "../../api/work";
 import { GateCard } from "../../chat/GateCard";
 import { Markdown } from "../../markdown/Markdown";
 import { ago } from "../../ui/format";
-import { Pager, PER_PAGE, withinList } from "../../ui/Pager";
+import { useAbridged } from "../../ui/hooks";
+import { Pager, PER_PAGE } from "../../ui/Pager";
 import { Badge, Empty, Loaded } from "../../ui/States";
 import styles from "./Inbox.module.css";
 
 type Notice = Schemas["Notice"];
 
-const LONG_CHARACTERS = 1500;
 const ICONS = { reply: MessageSquare, gate: Hand, failed: CircleAlert, paused: CirclePause };
 
 export function Notices() {
@@ -29,7 +29,6 @@ export function Notices() {
     refetchInterval: IDLE_POLL_MS,
     gcTime: 0,
   });
-  if (offset && query.data && offset >= query.data.total) setOffset(withinList(offset, query.data.total));
   return <Loaded query={query}>{(page) => <List page={page} offset={offset} onMove={setOffset} />}</Loaded>;
 }
 
@@ -102,8 +101,7 @@ function Entry({ notice, isNew, gate }: { notice: Notice; isNew: boolean; gate?:
 }
 
 function Text({ notice: { kind, text } }: { notice: Notice }) {
-  const [isWhole, setWhole] = useState(text.length < LONG_CHARACTERS * 1.2);
-  const shown = isWhole ? text : `${text.slice(0, LONG_CHARACTERS)}…`;
+  const [shown, showAll] = useAbridged(text);
   return (
     <>
       {kind === "reply" || kind === "failed" ? (
@@ -113,8 +111,8 @@ function Text({ notice: { kind, text } }: { notice: Notice }) {
           {shown}
         </p>
       )}
-      {!isWhole && (
-        <button type="button" className={styles.more} onClick={() => setWhole(true)}>
+      {showAll && (
+        <button type="button" className={styles.more} onClick={showAll}>
           Show all
         </button>
       )}

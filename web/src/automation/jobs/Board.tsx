@@ -8,7 +8,7 @@ import { Problem, Section, SHOWS_ERROR } from "../../forms/layout";
 import settings from "../../forms/parts.module.css";
 import { Button } from "../../ui/Button";
 import { TextArea } from "../../ui/Field";
-import { ago } from "../../ui/format";
+import { ago, typedSince } from "../../ui/format";
 import { Row, Rows } from "../../ui/Page";
 import { stored, useStore } from "../../ui/stored";
 import { Picker } from "../fields";
@@ -59,10 +59,11 @@ export function Feedback({ job }: { job: Job }) {
   const text = useStore(store);
   const [step, setStep] = useState<string | null>(null);
   const send = useMutation({
-    mutationFn: () => api.POST("/jobs/{job_id}/feedback", { ...atJob(job.id), body: { text, step } }),
+    mutationFn: (text: string) =>
+      api.POST("/jobs/{job_id}/feedback", { ...atJob(job.id), body: { text, step } }),
     meta: SHOWS_ERROR,
-    onSuccess() {
-      store.set("");
+    onSuccess(_, sent) {
+      store.update((now) => typedSince(sent, now));
       setStep(null);
       return refreshJobs();
     },
@@ -84,7 +85,7 @@ export function Feedback({ job }: { job: Job }) {
         className={settings.stack}
         onSubmit={(event) => {
           event.preventDefault();
-          send.mutate();
+          send.mutate(text);
         }}
       >
         <TextArea

@@ -5,7 +5,7 @@ import { useState, type ReactNode } from "react";
 import { api, body } from "../../api/client";
 import { ago, counted, duration } from "../../ui/format";
 import { Row, Rows } from "../../ui/Page";
-import { Pager, PER_PAGE, withinList } from "../../ui/Pager";
+import { Pager, PER_PAGE } from "../../ui/Pager";
 import { Loaded } from "../../ui/States";
 import { Moment, RowLink } from "../parts";
 import { isOpen, KINDS, openJobs, pollFor, useHoldups, type Job } from "./queries";
@@ -31,7 +31,6 @@ export function JobList({ label, filter, empty }: Props) {
     placeholderData: keepPreviousData,
     refetchInterval: ({ state }) => pollFor(state.data?.items),
   });
-  if (offset && query.data && offset >= query.data.total) setOffset(withinList(offset, query.data.total));
 
   return (
     <Loaded query={query}>

@@ -8,27 +8,20 @@ import { IconButton } from "../../ui/Button";
 import { isComposing } from "../../ui/hooks";
 import { useStore } from "../../ui/stored";
 import { complain } from "../../ui/toasts";
-import { attach, draftOf, uploads } from "../drafts";
+import { draftOf, uploads } from "../drafts";
 import type { Letter } from "../outbox";
 import { lastOrdinal } from "../pending";
-import { start } from "../starting";
+import { addFiles } from "../starting";
 import { Chips } from "./Chips";
 import { useOffers, type Offer } from "./completions";
 import styles from "./Composer.module.css";
+import { COMPOSER_ID, focusComposer } from "./focus";
 import { isSending } from "./keys";
 import { Offers, OFFERS_ID, offerId } from "./Offers";
 import { Pickers } from "./Pickers";
 import { reply, send } from "./sending";
 
-export const COMPOSER_ID = "composer";
-
 const STEPS: Record<string, number> = { ArrowDown: 1, ArrowUp: -1 };
-
-export async function addFiles(sessionId: string | undefined, files: File[]): Promise<void> {
-  if (!files.length) return;
-  const id = sessionId ?? (await start().catch(complain));
-  if (id) await Promise.all(files.map((file) => attach(id, file)));
-}
 
 export function Composer({ sessionId, timeline }: { sessionId?: string; timeline?: Timeline }) {
   const store = draftOf(sessionId);
@@ -52,13 +45,13 @@ export function Composer({ sessionId, timeline }: { sessionId?: string; timeline
   useEffect(() => {
     const element = field.current;
     element?.setSelectionRange(element.value.length, element.value.length);
-    focus(element);
+    focusComposer();
   }, []);
 
   // Stop and the cards vanish when they are used, and leave the focus nowhere.
   const turnState = live?.status;
   useEffect(() => {
-    if (document.activeElement === document.body && getSelection()?.isCollapsed) focus(field.current);
+    if (document.activeElement === document.body && getSelection()?.isCollapsed) focusComposer();
   }, [turnState, awaitsSecret]);
 
   useLayoutEffect(() => {
@@ -70,7 +63,7 @@ export function Composer({ sessionId, timeline }: { sessionId?: string; timeline
   function submit(delivery: Letter["delivery"] = "after") {
     if (!canSend) return;
     setWorking(true);
-    focus(field.current);
+    focusComposer();
     send(sessionId, delivery, lastOrdinal(timeline))
       .catch(complain)
       .finally(() => setWorking(false));
@@ -182,11 +175,6 @@ export function Composer({ sessionId, timeline }: { sessionId?: string; timeline
       </div>
     </>
   );
-}
-
-/** Not on a touch screen, where the keyboard would cover the answer. */
-export function focus(field: HTMLElement | null): void {
-  if (!matchMedia("(pointer: coarse)").matches) field?.focus();
 }
 
 function Reply({ sessionId }: { sessionId?: string }) {

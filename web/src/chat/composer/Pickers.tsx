@@ -30,6 +30,8 @@ export function Pickers({ sessionId, session }: { sessionId?: string; session?: 
     else newChoices.set({ ...remembered, ...changes });
   }
 
+  // Until the session is read, the choices for a new chat would pass for its own.
+  if (sessionId && !session) return <div className={styles.pickers} />;
   return (
     <div className={styles.pickers}>
       <Picker

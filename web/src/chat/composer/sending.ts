@@ -5,6 +5,7 @@ import { navigate } from "wouter/use-browser-location";
 import { api, body } from "../../api/client";
 import { cache, refresh } from "../../api/queries";
 import { may } from "../../api/rights";
+import { typedSince } from "../../ui/format";
 import { draftOf } from "../drafts";
 import { post, type Letter } from "../outbox";
 import { start } from "../starting";
@@ -31,7 +32,7 @@ export async function send(
   post({ sessionId, draft, delivery, after });
   draftOf(sessionId).update(({ text, files, mentions }) => ({
     // More may have been typed while the session was made.
-    text: text.startsWith(draft.text) ? text.slice(draft.text.length) : text,
+    text: typedSince(draft.text, text),
     files: files.filter((each) => !draft.files.some(({ id }) => id === each.id)),
     // A follow-up is about the same documents, and needs the same tools.
     mentions: mentions.filter(({ kind }) => kind !== "skill"),

@@ -1,11 +1,10 @@
 /** Under an answer: its branches, what can be done with it, and what it cost. */
 
+import { useMutation } from "@tanstack/react-query";
 import type { Item, Turn } from "@turnkeep/client";
 import { ChevronLeft, ChevronRight, GitFork, History, RefreshCw } from "lucide-react";
-import { useState } from "react";
 import { CopyButton, IconButton } from "../../ui/Button";
 import { duration, modelName } from "../../ui/format";
-import { complain } from "../../ui/toasts";
 import { fork, regenerate, rewind, switchTo } from "../actions";
 import styles from "./Turn.module.css";
 
@@ -18,16 +17,11 @@ export function Footer({
   isLast: boolean;
   isLocked: boolean;
 }) {
-  const [isMoving, setMoving] = useState(false);
+  const { mutate, isPending: isMoving } = useMutation({ mutationFn: (act: () => Promise<void>) => act() });
   const place = siblings.indexOf(turn.id);
   const isOff = isLocked || isMoving;
 
-  const doing = (act: () => Promise<void>) => () => {
-    setMoving(true);
-    act()
-      .catch(complain)
-      .finally(() => setMoving(false));
-  };
+  const doing = (act: () => Promise<void>) => () => mutate(act);
   const towards = (sibling?: string) => ({
     disabled: isOff || !sibling,
     onClick: doing(() => switchTo(turn.session_id, sibling!)),

@@ -5,6 +5,7 @@ import { Paperclip, Pencil } from "lucide-react";
 import { useState } from "react";
 import { API } from "../../api/client";
 import { CopyButton, IconButton } from "../../ui/Button";
+import { useAbridged } from "../../ui/hooks";
 import { Badge, Spinner } from "../../ui/States";
 import { useStore } from "../../ui/stored";
 import { edit } from "../actions";
@@ -13,7 +14,6 @@ import { isHeldUp, type Letter } from "../outbox";
 import { PromptEditor } from "./PromptEditor";
 import styles from "./Turn.module.css";
 
-const LONG_CHARACTERS = 1500;
 const PICTURE = /\.(png|jpe?g|gif|webp)$/i;
 
 export function Prompt({ turn, isLocked }: { turn: Turn; isLocked: boolean }) {
@@ -75,12 +75,12 @@ export function PendingPrompt({ letter: { draft } }: { letter: Letter }) {
 }
 
 export function Bubble({ text }: { text: string }) {
-  const [isWhole, setWhole] = useState(text.length < LONG_CHARACTERS * 1.2);
+  const [shown, showAll] = useAbridged(text);
   return (
     <div className={styles.bubble}>
-      <p dir="auto">{isWhole ? text : `${text.slice(0, LONG_CHARACTERS)}…`}</p>
-      {!isWhole && (
-        <button type="button" className={styles.link} onClick={() => setWhole(true)}>
+      <p dir="auto">{shown}</p>
+      {showAll && (
+        <button type="button" className={styles.link} onClick={showAll}>
           Show all
         </button>
       )}

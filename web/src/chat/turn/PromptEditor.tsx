@@ -1,7 +1,9 @@
 import { useMutation } from "@tanstack/react-query";
+import { useRef } from "react";
 import { Button } from "../../ui/Button";
 import { TextArea } from "../../ui/Field";
 import { isComposing } from "../../ui/hooks";
+import { focusComposer } from "../composer/focus";
 import { isSending } from "../composer/keys";
 import styles from "./Turn.module.css";
 
@@ -14,26 +16,38 @@ interface Props {
   onDone: () => void;
 }
 
+function focusAtEnd(field: HTMLTextAreaElement | null): void {
+  field?.setSelectionRange(field.value.length, field.value.length);
+  field?.focus();
+}
+
 export function PromptEditor({ text, action, onType, onSave, onDone }: Props) {
-  const saving = useMutation({ mutationFn: () => onSave(text), onSuccess: (isOver) => isOver && onDone() });
+  const editor = useRef<HTMLDivElement>(null);
+  const saving = useMutation({ mutationFn: () => onSave(text), onSuccess: (isOver) => isOver && close() });
   const save = () => text.trim() && !saving.isPending && saving.mutate();
 
+  function close() {
+    onDone();
+    // The focus would else be nowhere. But a save may end after the user has gone on to something else.
+    if (document.activeElement === document.body || editor.current?.contains(document.activeElement))
+      focusComposer();
+  }
+
   return (
-    <div className={styles.editor}>
+    <div ref={editor} className={styles.editor}>
       <TextArea
         aria-label="Edit the message"
-        autoFocus
+        ref={focusAtEnd}
         value={text}
-        onFocus={({ target }) => target.setSelectionRange(text.length, text.length)}
         onChange={(event) => onType(event.target.value)}
         onKeyDown={(event) => {
-          if (event.key === "Escape" && !isComposing(event)) onDone();
+          if (event.key === "Escape" && !isComposing(event)) close();
           if (!isSending(event)) return;
           event.preventDefault();
           save();
         }}
       />
-      <Button onClick={onDone}>Cancel</Button>
+      <Button onClick={close}>Cancel</Button>
       <Button kind="primary" disabled={!text.trim()} busy={saving.isPending} onClick={save}>
         {action}
       </Button>

@@ -4,6 +4,7 @@ import { Ban, Check, CircleAlert, Clock } from "lucide-react";
 import { api } from "../../api/client";
 import { Button } from "../../ui/Button";
 import { Badge, Spinner } from "../../ui/States";
+import { complain } from "../../ui/toasts";
 import { Arguments } from "./Arguments";
 import { Fold } from "./Fold";
 import styles from "./Turn.module.css";
@@ -83,7 +84,7 @@ function Details({ call, turn }: { call: Call; turn: Turn }) {
         </dl>
       )}
       {shown.truncated && shown.status && (
-        <Button busy={whole.isFetching} onClick={() => whole.refetch()}>
+        <Button busy={whole.isFetching} onClick={() => whole.refetch({ throwOnError: true }).catch(complain)}>
           Show all
         </Button>
       )}

@@ -40,29 +40,34 @@ export function McpDialog({ server, onSaved, onClose }: Props) {
     typedHeaders ?? (hasMoved ? setup?.header_names.map((name): Pair => [name, ""]) : undefined);
 
   async function save() {
-      const oauth =
-        client && (client.client_id ? { ...client, client_secret: client.client_secret || null } : null);
-      const body: Fields =
-        way === "url"
-          ? { ...draft, headers: table(headers), oauth, command: null, args: [], env: {} }
-          : {
-              ...draft,
-              command: shown.command?.trim(),
-              env: table(env),
-              url: null,
-              headers: {},
-              oauth: null,
-            };
-      await (server
-        ? api.PATCH("/mcp-servers/{name}", { params: { path: { name } }, body })
-        : api.POST("/mcp-servers", { body: { ...body, name } }));
+    const oauth =
+      client && (client.client_id ? { ...client, client_secret: client.client_secret || null } : null);
+    const body: Fields =
+      way === "url"
+        ? { ...draft, headers: table(headers), oauth, command: null, args: [], env: {} }
+        : {
+            ...draft,
+            command: shown.command?.trim(),
+            env: table(env),
+            url: null,
+            headers: {},
+            oauth: null,
+          };
+    await (server
+      ? api.PATCH("/mcp-servers/{name}", { params: { path: { name } }, body })
+      : api.POST("/mcp-servers", { body: { ...body, name } }));
     await refresh("mcp-servers");
     onClose();
     onSaved(name);
   }
 
   return (
-    <FormDialog title={server ? `Edit ${name}` : "Add an MCP server"} action="Save and test" save={save} onClose={onClose}>
+    <FormDialog
+      title={server ? `Edit ${name}` : "Add an MCP server"}
+      action="Save and test"
+      save={save}
+      onClose={onClose}
+    >
       {!server && (
         <Field label="Name" hint="Letters, digits and hyphens. Its tools’ names begin with it.">
           <Text

@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import type { Schemas } from "@turnkeep/client";
 import { useState } from "react";
-import { modelStatus } from "../../api/queries";
+import { MODEL_STAGES, modelStatus } from "../../api/queries";
 import { Form, Prose, Section, Setting, SettingList } from "../../forms/layout";
 import styles from "../../forms/parts.module.css";
 import { Button } from "../../ui/Button";
@@ -13,8 +13,6 @@ import { Marks } from "../marks";
 import { ModelPicker } from "../pickers";
 
 type Status = Schemas["ModelStatus"];
-
-const STAGES = { downloading: "Downloading", converting: "Converting", loading: "Loading" };
 
 export function DefaultModel({ config }: { config: Config }) {
   const state = config.settings.model;
@@ -101,7 +99,7 @@ function Readiness({ status }: { status: Status }) {
   return (
     <div className={styles.stack}>
       <div className={styles.line}>
-        <Badge tone="accent">{STAGES[state]}</Badge>
+        <Badge tone="accent">{MODEL_STAGES[state]}</Badge>
         <span className={styles.aside}>{model}</span>
         {total && (
           <span className="muted">
@@ -109,7 +107,7 @@ function Readiness({ status }: { status: Status }) {
           </span>
         )}
       </div>
-      {total && <Progress label={`${STAGES[state]} the model`} share={(done ?? 0) / total} />}
+      {total && <Progress label={`${MODEL_STAGES[state]} the model`} share={(done ?? 0) / total} />}
     </div>
   );
 }

@@ -1,5 +1,6 @@
 import type { Schemas } from "@turnkeep/client";
 import styles from "../../forms/parts.module.css";
+import { Exactly } from "../../ui/Exactly";
 import { bytes } from "../../ui/format";
 import { Row, Rows } from "../../ui/Page";
 import { Badge } from "../../ui/States";
@@ -16,12 +17,19 @@ export function Contents({ instructions, files, replaces }: Props) {
     <>
       <h3>Instructions</h3>
       <pre className={styles.text} tabIndex={0}>
-        {instructions}
+        <Exactly text={instructions.replaceAll("\r\n", "\n")} />
       </pre>
       <h3>Files</h3>
       <Rows label="Files">
         {files.map(({ path, size, script }) => (
-          <Row key={path} title={<code>{path}</code>}>
+          <Row
+            key={path}
+            title={
+              <code>
+                <Exactly text={path} />
+              </code>
+            }
+          >
             {replaces?.added.includes(path) && <Badge tone="good">New</Badge>}
             {replaces?.changed.includes(path) && <Badge tone="accent">Changed</Badge>}
             {script && <Badge tone="warning">Script</Badge>}
@@ -29,7 +37,14 @@ export function Contents({ instructions, files, replaces }: Props) {
           </Row>
         ))}
         {replaces?.removed.map((path) => (
-          <Row key={path} title={<code>{path}</code>}>
+          <Row
+            key={path}
+            title={
+              <code>
+                <Exactly text={path} />
+              </code>
+            }
+          >
             <Badge tone="danger">Removed</Badge>
           </Row>
         ))}
