@@ -54,10 +54,13 @@ def process(tmp_path, provider):
 
 @pytest.fixture
 def visit(browser):
-    """Opens a server in a new browser profile, signed in as the owner unless `key` is another's, or None."""
+    """Opens a server in a new browser profile, signed in as the owner unless `key` is another's, or None.
+
+    `prepare` is given the page before it loads.
+    """
     contexts, faults = [], []
 
-    def visit(server, path="/", key="owner", **options):
+    def visit(server, path="/", key="owner", prepare=lambda page: None, **options):
         context = browser.new_context(
             **{"viewport": {"width": 1280, "height": 800}, "base_url": server.url, "reduced_motion": "reduce"}
             | options
@@ -78,6 +81,7 @@ def visit(browser):
 
         client = server.client if key in ("owner", None) else server.client_for(key)
         page = context.new_page()
+        prepare(page)
         page.goto(path if key is None else f"{path}#code={client.create_sign_in_code().code}")
         page.get_by_role("heading", level=1).wait_for()
         return page

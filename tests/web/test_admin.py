@@ -5,7 +5,7 @@ import json
 from playwright.sync_api import expect
 
 from tests.support.accounts import PASSWORD
-from tests.support.browser import PHONE, button, check_accessible, converse
+from tests.support.browser import PHONE, button, check_accessible, come_back, converse, follow
 from tests.web.forms import agree, dialog, field, fill, go, links, rows
 
 
@@ -30,7 +30,7 @@ def test_a_users_life_from_a_new_tenant_to_erasure(server, visit):
     user.keyboard.type("lab\n")
     expect(user.get_by_text("This page is for admins")).to_be_visible()
     expect(links(user, "Admin")).to_have_count(0)
-    user.goto("/settings")
+    follow(user, "/settings")
     button(user, "Change password").click()
     fill(user, **{"Current password": PASSWORD, "New password": PASSWORD.upper()})
     agree(user, "Save")
@@ -52,7 +52,7 @@ def test_a_users_life_from_a_new_tenant_to_erasure(server, visit):
     fill(user, Name="analyst", Password=PASSWORD.upper())
     button(user, "Sign in").click()
     expect(user.get_by_text("with the role admin")).to_be_visible()
-    user.goto("/admin/groups")
+    follow(user, "/admin/groups")
     expect(links(user, "Admin")).to_have_text(["Users", "Groups", "Sessions", "Audit log"])
     button(user, "New group").click()
     user.keyboard.type("Bench\n")
@@ -60,7 +60,7 @@ def test_a_users_life_from_a_new_tenant_to_erasure(server, visit):
     user.keyboard.press("Enter")
     expect(rows(user, "Members")).to_have_text(["analyst"])
 
-    page.reload()
+    come_back(page)
     page.get_by_role("link", name="1 session").click()
     expect(page.get_by_text("Reading is audited")).to_be_visible()
     button(page, "Findings").click()
@@ -108,15 +108,16 @@ def test_a_key_is_shown_once_is_offered_only_its_scopes_and_is_revoked(server, v
     expect(rows(page, "Keys").first).to_contain_text("chat, usage · made just now · expires")
     assert key not in page.content()
 
-    kiosk = visit(server, key=key)
+    remembered = json.dumps({"agent": "assistant", "model": "openai:scripted", "reasoning_effort": None})
+    remember = f"localStorage.setItem('turnkeep.own.choices', '{remembered}')"
+    known = """localStorage.setItem('turnkeep.user', JSON.stringify('["default","member"]'))"""
+    kiosk = visit(server, key=key, prepare=lambda page: page.add_init_script(f"{known}; {remember}"))
     expect(links(kiosk, "Turnkeep")).to_have_text(["New chat", "Artifacts", "Memory", "Usage", "Settings"])
     expect(field(kiosk, "Agent")).to_be_visible()
     expect(field(kiosk, "Model")).to_have_count(0)
-    remembered = json.dumps({"agent": "assistant", "model": "openai:scripted", "reasoning_effort": None})
-    kiosk.evaluate("choices => localStorage.setItem('turnkeep.own.choices', choices)", remembered)
-    kiosk.reload()
+    assert "openai:scripted" in kiosk.evaluate("JSON.stringify(localStorage)")
     converse(kiosk, "/help is only words here")
-    kiosk.goto("/routines")
+    follow(kiosk, "/routines")
     expect(kiosk.get_by_text("lacks the scope routines")).to_be_visible()
 
     button(page, "Revoke Kiosk").click()

@@ -4,7 +4,18 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.support.browser import PHONE, button, check_accessible, composer, converse, say, session_of, turns
+from tests.support.browser import (
+    PHONE,
+    button,
+    check_accessible,
+    composer,
+    converse,
+    follow,
+    long_session,
+    say,
+    session_of,
+    turns,
+)
 from tests.support.documents import picture
 from tests.support.provider import Call, Hold, Reason
 from tests.tools.skills.zips import install, skill
@@ -31,7 +42,9 @@ def test_an_answer_streams_with_its_reasoning_tools_tables_and_code(server, visi
     session = server.client.create_session(title="A test", context={"folder": str(tmp_path)}).id
     page = visit(server, f"/chat/{session}", permissions=["clipboard-read", "clipboard-write"])
     provider.script(Reason("Let me see."), Call("append", {"text": "the menu.", "until": "go"}))
-    provider.script(ANSWER, hold := Hold(), "The end.")
+    provider.script(
+        f"{ANSWER}See [the guide].\n\n", hold := Hold(), "The end.\n\n[the guide]: https://a.example"
+    )
     say(page, "Plan it")
 
     expect(page.get_by_role("log", name="Output of append")).to_have_text("Working on the menu.")
@@ -47,6 +60,7 @@ def test_an_answer_streams_with_its_reasoning_tools_tables_and_code(server, visi
         re.compile(r"The end\..*scripted · \d+ tokens in, \d+ out · [\d.]+ s")
     )
 
+    expect(page.get_by_role("link", name="the guide")).to_have_attribute("href", "https://a.example")
     page.get_by_text("Reasoning", exact=True).click()
     page.get_by_text("append", exact=True).click()
     expect(turns(page)).to_contain_text(re.compile("Let me see.*Did the menu."))
@@ -91,6 +105,13 @@ def test_pickers_commands_and_mentions_reach_the_turn(server, visit, provider):
     provider.pages["/v1/models"]["data"].append({"id": "other"})
     page = visit(server)
     check_accessible(page)
+
+    # The session that this makes has the choices of the time.
+    page.route("**/sessions", lambda route: (route.fetch(), route.abort()), times=1)
+    composer(page).fill("Lost")
+    composer(page).press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
+    composer(page).clear()
 
     page.get_by_label("Agent").select_option("poet")
     page.get_by_label("Model", exact=True).select_option("openai:other")
@@ -143,6 +164,10 @@ def test_files_are_dropped_and_pasted_with_progress(server, page, provider):
         page.wait_for_timeout(10)
     held[0].continue_()
 
+    expect(page.get_by_role("progressbar")).to_have_count(0)
+    page.route("**/attachments", lambda route: route.fulfill(body="<h1>Sign in to the proxy</h1>"), times=1)
+    give("drop", "astray.txt", b"Never there.")
+    expect(page.get_by_role("alert")).to_contain_text("astray.txt")
     give("paste", "image.png", picture(""))
     give("drop", "wrong.txt", b"Not this one.")
     expect(page.get_by_role("list", name="Files and mentions").get_by_role("listitem")).to_have_count(3)
@@ -161,9 +186,10 @@ def test_files_are_dropped_and_pasted_with_progress(server, page, provider):
 
 def test_the_sidebar_searches_pins_renames_and_deletes_several(server, visit):
     client = server.client
-    sessions = [client.create_session(title=title).id for title in ("Alpha", "Beta", "Gamma")]
-    for number in range(45):
-        client.ask(sessions[0], "The heliotrope blooms." if number == 2 else f"Filler {number}").wait()
+    for title in ("Beta", "Gamma"):
+        client.create_session(title=title)
+    prompts = ["The heliotrope blooms." if number == 2 else f"Filler {number}" for number in range(45)]
+    alpha = long_session(server, prompts, "Alpha")
     page = visit(server)
     sidebar = page.get_by_role("navigation")
     chats = sidebar.get_by_role("listitem")
@@ -178,6 +204,9 @@ def test_the_sidebar_searches_pins_renames_and_deletes_several(server, visit):
     choose("Gamma", "Rename")
     page.keyboard.type("Delta\n")
     expect(chats.get_by_role("link")).to_have_text(["Beta", "Delta", "Alpha"])
+    expect(sidebar.get_by_role("link", name="Delta")).to_be_focused()
+    button(page, "Skip the sidebar").press("Enter")
+    expect(page.get_by_role("heading", level=1)).to_be_focused()
 
     page.keyboard.press("Control+k")
     expect(page.get_by_role("searchbox")).to_be_focused()
@@ -185,7 +214,7 @@ def test_the_sidebar_searches_pins_renames_and_deletes_several(server, visit):
     sidebar.get_by_role("link", name="heliotrope blooms").click()
     expect(turns(page).filter(has_text="heliotrope")).to_be_in_viewport()
 
-    client.rewind(sessions[0], turn_id=client.list_turns(sessions[0]).items[0].id)
+    client.rewind(alpha, turn_id=client.list_turns(alpha).items[0].id)
     expect(turns(page)).to_have_count(1)
     page.get_by_role("searchbox").fill('"Filler 5"')
     sidebar.get_by_role("link", name="Filler 5").click()
@@ -203,7 +232,7 @@ def test_the_sidebar_searches_pins_renames_and_deletes_several(server, visit):
     expect(page.get_by_role("heading", level=1)).to_have_text("New chat")
     assert client.list_sessions().total == 1
 
-    page.goto(f"/chat/{sessions[0]}")
+    follow(page, f"/chat/{alpha}")
     expect(page.get_by_text("This chat is not here")).to_be_visible()
 
 
@@ -224,7 +253,7 @@ def test_enter_while_composing_does_not_send(server, page):
     assert turn.prompt.split() == ["日本", "語"]
 
 
-def test_it_works_on_a_phone_and_keeps_a_chosen_theme(server, visit, provider):
+def test_it_is_a_small_load_works_on_a_phone_and_keeps_a_chosen_theme(server, visit, provider):
     page = visit(server, viewport=PHONE, has_touch=True, is_mobile=True)
     provider.script(ANSWER + "x" * 300)
     composer(page).fill("Two")
@@ -232,6 +261,12 @@ def test_it_works_on_a_phone_and_keeps_a_chosen_theme(server, visit, provider):
     expect(composer(page)).to_have_value("Two\n")
     button(page, "Send").tap()
     expect(turns(page)).to_have_attribute("data-status", "completed")
+    page.locator(".hljs-keyword").first.wait_for()
+    sizes = page.evaluate("performance.getEntries().map(each => each.transferSize ?? 0)")
+    assert 50_000 < sum(sizes) < 300_000
+    assert (
+        page.evaluate("performance.getEntries().filter(each => each.name.includes('/assets/')).length") < 10
+    )
     check_accessible(page)
 
     button(page, "Show the sidebar").tap()
@@ -241,13 +276,3 @@ def test_it_works_on_a_phone_and_keeps_a_chosen_theme(server, visit, provider):
     expect(page.get_by_role("navigation")).to_have_count(0)
     page.reload()
     expect(page.locator("body")).to_have_css("background-color", "rgb(27, 28, 30)")
-
-
-def test_the_first_load_is_small(server, visit):
-    session = server.client.create_session(title="A test").id
-    server.client.ask(session, ANSWER).wait()
-    page = visit(server, f"/chat/{session}")
-    page.locator(".hljs-keyword").first.wait_for()
-
-    sizes = page.evaluate("performance.getEntries().map(each => each.transferSize ?? 0)")
-    assert 50_000 < sum(sizes) < 300_000

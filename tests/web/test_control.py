@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.support.browser import button, check_accessible, composer, converse, say, session_of, turns
+from tests.support.browser import button, check_accessible, composer, converse, follow, say, session_of, turns
 from tests.support.provider import Call, Hold, Refuse
 from tests.support.reading import asked, results
 
@@ -28,8 +28,13 @@ def test_waiting_prompts_are_edited_deleted_and_sent_in_and_a_stop_keeps_the_tex
     button(waiting.nth(1), "Delete the waiting message").click()
     expect(waiting).to_have_count(2)
     button(waiting.first, "Edit the waiting message").click()
-    page.get_by_label("Edit the message").fill("Second")
-    page.keyboard.press("Enter")
+    page.get_by_label("Edit the message").fill("Secon")
+    expect(button(waiting, "Edit the waiting message")).to_be_disabled()
+    follow(page, "/")
+    expect(waiting).to_have_count(0)
+    page.go_back()
+    page.get_by_label("Edit the message").press_sequentially("d\n")
+    expect(composer(page)).to_be_focused()
     button(waiting.filter(has_text="Second"), "Send in now").click()
     expect(waiting.first).to_contain_text("Joins at the next step")
 

@@ -5,7 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.support.automation import Desk, answering
-from tests.support.browser import PHONE, button, check_accessible, say, turns
+from tests.support.browser import PHONE, button, check_accessible, follow, say, turns
 from tests.support.provider import Call, Hold
 
 
@@ -61,7 +61,7 @@ def test_a_job_is_started_followed_down_its_tree_answered_given_feedback_and_del
     button(page, "Delete").click()
     button(page.get_by_role("dialog"), "Delete").click()
     expect(page.get_by_text("No job has ended yet")).to_be_visible()
-    page.goto(address)
+    follow(page, address)
     expect(page.get_by_text("This job is not here")).to_be_visible()
 
 

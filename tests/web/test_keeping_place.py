@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.support.browser import button, composer, converse, say, session_of, turns
+from tests.support.browser import button, composer, converse, long_session, say, session_of, tapping, turns
 from tests.support.provider import Call, Hold, Pause, Reason
 from tests.tools.skills.zips import install, skill
 
@@ -47,11 +47,8 @@ def test_the_answer_carries_on_when_the_server_is_killed(process, visit, provide
 
 
 def test_a_network_that_drops_again_and_again_loses_and_repeats_no_word(server, visit, provider):
-    page, sockets = visit(server), []
-    page.route_web_socket(
-        re.compile("/socket"), lambda socket: sockets.append((socket, socket.connect_to_server()))
-    )
-    page.reload()
+    sockets = []
+    page = visit(server, prepare=tapping("/socket", sockets))
     words, holds = [f"w{number}😀 " for number in range(60)], [Hold() for _ in range(3)]
     provider.script(
         *(
@@ -133,10 +130,10 @@ def test_a_message_that_was_held_up_is_not_taken_for_a_secret(page, provider):
     expect(page.get_by_label("The secret")).to_be_visible()
 
 
-def test_ten_tabs_stream_at_once(server, page, provider):
+def test_more_tabs_stream_at_once_than_a_browser_has_connections(server, page, provider):
     hold = Hold()
     provider.respond = lambda _: ["Begun. ", hold, "Finished."]
-    tabs = [page, *(page.context.new_page() for _ in range(9))]
+    tabs = [page, *(page.context.new_page() for _ in range(6))]
     for tab in tabs:
         session = server.client.create_session(title="A test").id
         server.client.send(session, "Go")
@@ -151,22 +148,8 @@ def test_ten_tabs_stream_at_once(server, page, provider):
 
 
 def test_a_long_session_opens_at_its_end_and_keeps_the_readers_place(server, visit, provider):
-    time = "2026-01-01T00:00:00Z"
-    history = [
-        {
-            "ordinal": n,
-            "parent": n - 1 or None,
-            "status": "completed",
-            "prompt": f"Question {n}.",
-            "created_at": time,
-        }
-        for n in range(1, 2001)
-    ]
-    archive = {"format": "turnkeep-session", "version": 1, "current": {"head": 2000}, "turns": history}
-    session = server.http.post(
-        "/sessions/import", json=archive | {"session": {"created_at": time, "updated_at": time}}
-    ).json()
-    page = visit(server, f"/chat/{session['id']}")
+    session = long_session(server, [f"Question {number}." for number in range(1, 2001)])
+    page = visit(server, f"/chat/{session}")
     expect(turns(page).last).to_be_in_viewport()
     expect(turns(page)).to_have_count(20)
 

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from tests.support import documents
 from tests.support.aides import Aides
-from tests.support.browser import PHONE, button, check_accessible, converse, session_of, turns
+from tests.support.browser import PHONE, button, check_accessible, come_back, converse, session_of, turns
 from tests.support.knowledge import service, shelve
 from tests.support.provider import Hold, Refuse
 from tests.support.servers import eventually
@@ -75,7 +75,7 @@ def test_a_base_is_made_filled_filed_searched_asked_and_deleted(server, provider
     page.get_by_label("Tags", exact=True).fill("HR, rules")
     page.get_by_label("Folder", exact=True).fill("../People")
     button(page, "Save").click()
-    expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text("no `..`")
+    expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text("no ..")
     page.get_by_label("Folder", exact=True).fill("People")
     agree(page, "Save")
     page.get_by_label("With the tag").select_option("hr")
@@ -127,7 +127,7 @@ def test_a_folder_gives_what_the_command_takes_and_many_are_deleted_at_once(serv
 
     for number in range(52):
         client.add_text(base, f"Note {number}", folder="notes")
-    page.reload()
+    come_back(page)
     page.get_by_label("In the folder").select_option("notes")
     expect(page.get_by_text("50 of 52")).to_be_visible()
     expect(rows(page).first).to_contain_text("Note 51")
@@ -161,7 +161,7 @@ def test_a_watch_and_the_embedder_tell_their_trouble_and_a_reader_changes_nothin
 
         aides.always["embeddings"] = Refuse(401, "The key has expired.")
         shelve(client, base, "Be on time.")
-        page.reload()
+        come_back(page)
         expect(page.get_by_text("The embedder is out of reach.")).to_be_visible()
         page.get_by_role("tab", name="Watched folders").click()
         button(page, "Watch a folder").click()

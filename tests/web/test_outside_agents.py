@@ -6,7 +6,7 @@ import pytest
 from aiohttp import web
 from playwright.sync_api import expect
 
-from tests.support.browser import button, check_accessible, converse, turns
+from tests.support.browser import button, check_accessible, converse, follow, turns
 from tests.support.hosting import hosting
 from tests.support.loopback import Loopback
 from tests.support.servers import provider_environment
@@ -54,7 +54,7 @@ def test_a_remote_agent_is_set_up_checked_and_asked_and_one_in_code_is_only_read
         expect(absent).to_have_count(0)
 
     with Service() as service:
-        page.goto("/settings/agents/orders")
+        follow(page, "/settings/agents/orders")
         page.get_by_label("A remote service").check()
         for absent in ("Instructions", "Reasoning effort", "Steps in a turn", "Hosts"):
             expect(page.get_by_label(absent)).to_have_count(0)
@@ -70,7 +70,7 @@ def test_a_remote_agent_is_set_up_checked_and_asked_and_one_in_code_is_only_read
         agent = server.client.get_agent("orders")
         assert (agent.remote_url, agent.remote_timeout, agent.history_turns) == (service.origin, 50, 0)
 
-        page.goto("/")
+        follow(page, "/")
         page.get_by_label("Agent", exact=True).select_option("orders")
         expect(page.get_by_label("Model", exact=True)).to_have_count(0)
         converse(page, "my order")

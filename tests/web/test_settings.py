@@ -5,7 +5,7 @@ import tomllib
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import PHONE, button, check_accessible
+from tests.support.browser import PHONE, button, check_accessible, follow
 from tests.support.mcp_http import HttpWorkshop
 from tests.support.servers import ServerThread, eventually
 from tests.tools.skills.zips import install, skill
@@ -58,7 +58,7 @@ def test_a_member_on_a_phone_sets_theme_zone_and_secrets_and_only_sees_the_rest(
     go(page, "MCP servers")
     expect(page.get_by_text("Sells things.")).to_be_visible()
     expect(button(page, "Add server").or_(button(page, "More for shop"))).to_have_count(0)
-    page.goto("/settings/models")
+    follow(page, "/settings/models")
     expect(page.get_by_text("This page is for operators")).to_be_visible()
     expect(page.get_by_role("link", name="Server", exact=True)).to_have_count(0)
 
@@ -143,8 +143,8 @@ def test_a_skill_is_previewed_before_it_is_installed_and_can_be_taken_back(serve
     page = visit(server, "/settings/skills")
     upload(b"junk")
     expect(page.get_by_role("alert")).to_contain_text("zip")
-    upload(skill(("fill.py", "print()"), body="Use <b>red</b> ink."))
-    expect(dialog(page)).to_contain_text("Use <b>red</b> ink.")
+    upload(skill(("fill.py", "print()"), body="Use <b>red</b> ink.\U000e0041"))
+    expect(dialog(page)).to_contain_text("Use <b>red</b> ink.U+E0041")
     expect(dialog(page)).to_contain_text("It has 1 script")
     check_accessible(page)
     assert client.get_skill("pdf-forms").version == 1
@@ -170,6 +170,7 @@ def test_a_provider_is_tested_and_becomes_the_default_and_a_fallback(
     fill(page, **{"Name": "lab", "Address": provider.url, "API key": "sk-wrong"})
     button(page, "Test").click()
     expect(page.get_by_role("alert")).to_contain_text("refused the API key")
+    expect(button(page, "Test")).to_be_focused()
 
     field(page, "API key").fill(provider.key)
     button(page, "Test").click()

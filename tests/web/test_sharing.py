@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.support.browser import button, check_accessible
+from tests.support.browser import button, check_accessible, come_back, follow
 from tests.support.knowledge import shelve
 from tests.web.forms import agree, dialog, field, fill, go, rows
 
@@ -45,7 +45,7 @@ def test_a_folders_editor_and_an_agents_reader_are_offered_just_that(server, cli
 
     button(page, "Stop sharing with Everyone in lab").click()
     expect(rows(page, "Shared with")).to_contain_text(["Only the folder Staff"])
-    page.goto("/settings/agents/helper")
+    follow(page, "/settings/agents/helper")
     button(page, "Share").click()
     share(page, "Another tenant", "lab", "Reader")
     expect(rows(page, "Shared with")).to_have_count(1)
@@ -58,7 +58,7 @@ def test_a_folders_editor_and_an_agents_reader_are_offered_just_that(server, cli
 
     field(page, "Access of Everyone in lab").select_option("Editor")
     expect(field(page, "Access of Everyone in lab")).to_have_value("editor")
-    guest.reload()
+    come_back(guest)
     fill(guest, Instructions="Be brief.")
     button(guest, "Save").click()
     expect(guest.get_by_text("Agent saved.")).to_be_visible()

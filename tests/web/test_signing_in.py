@@ -6,7 +6,7 @@ import pytest
 from aiohttp import web
 from playwright.sync_api import expect
 
-from tests.support.browser import button, check_accessible, composer
+from tests.support.browser import button, check_accessible, composer, follow
 from tests.support.loopback import Loopback
 from tests.support.servers import ServerThread, eventually
 from tests.web.forms import agree, dialog, field, fill
@@ -33,7 +33,7 @@ def test_the_printed_link_signs_the_owner_in_once_and_others_use_a_key(process, 
     composer(page).fill("A private draft")
     assert key not in page.evaluate("JSON.stringify(localStorage)") + str(page.context.cookies())
 
-    owner.goto(f"/chat/{process.client.create_session(title='The plans of the owner').id}")
+    follow(owner, f"/chat/{process.client.create_session(title='The plans of the owner').id}")
     expect(owner.get_by_role("heading", level=1)).to_have_text("The plans of the owner")
     owner.goto(f"{owner.url}#code={process.client_for(key).create_sign_in_code().code}")
     expect(owner.get_by_text("That link is for another account.")).to_be_visible()
@@ -119,20 +119,27 @@ def test_a_page_on_another_port_can_do_nothing_with_the_cookie(server, page):
     assert (answer.value.status, server.client.list_sessions().total) == (401, 0)
 
 
-def test_a_first_visit_shows_the_download_and_what_to_try(server, visit):
-    page = visit(server)
+def test_a_first_visit_shows_the_download_and_what_to_try_also_with_storage_turned_off(server, visit):
     status = {
         "model": "local:tiny",
         "state": "downloading",
         "done_bytes": 176 * 10**6,
         "total_bytes": 705 * 10**6,
     }
-    page.route("**/models/status", lambda route: route.fulfill(json=status | {"is_tiny_default": True}))
-    page.reload()
 
+    def prepare(page):
+        page.route("**/models/status", lambda route: route.fulfill(json=status | {"is_tiny_default": True}))
+        page.add_init_script("Object.defineProperty(window, 'localStorage', { get() { throw new Error() } })")
+
+    def warns_before_leaving():
+        return page.evaluate("!dispatchEvent(new Event('beforeunload', { cancelable: true }))")
+
+    page = visit(server, prepare=prepare)
+    assert not warns_before_leaving()
     expect(page.get_by_text("176 MB of 705 MB")).to_be_visible()
     expect(page.get_by_role("link", name="Add a stronger one")).to_be_visible()
     page.get_by_role("button", name="Pull the plug").click()
     expect(composer(page)).to_have_value(re.compile("story"))
+    assert warns_before_leaving()
     status["state"] = "ready"
     expect(page.get_by_role("progressbar")).to_have_count(0)

@@ -4,7 +4,7 @@ import tomllib
 
 from playwright.sync_api import expect
 
-from tests.support.browser import PHONE, button, check_accessible
+from tests.support.browser import PHONE, button, check_accessible, follow
 from tests.support.servers import ServerThread
 from tests.web.forms import agree, dialog, field, fill, go, rows
 
@@ -69,6 +69,6 @@ def test_limits_are_set_and_usage_is_read_by_keyboard_and_on_a_phone(tmp_path, p
         for state in in_cluster["settings"].values():
             state["editable"] = False
         page.route("**/config", lambda route: route.fulfill(json=in_cluster))
-        page.goto("/settings/models")
+        follow(page, "/settings/models")
         expect(page.get_by_text("one node of a cluster")).to_be_visible()
         expect(button(page, "Add provider")).to_be_disabled()

@@ -5,7 +5,7 @@ import wave
 
 from playwright.sync_api import expect
 
-from tests.support.browser import PHONE, button, check_accessible
+from tests.support.browser import PHONE, button, check_accessible, tapping
 from tests.support.provider import Call
 from tests.support.sandbox import needs_bubblewrap
 
@@ -173,12 +173,8 @@ def test_artifacts_have_versions_in_the_panel_and_in_the_library(server, provide
 
 @needs_bubblewrap
 def test_the_terminal_is_resized_mended_left_and_ended(server, visit):
-    page = visit(server)
     sockets = []
-    page.route_web_socket(
-        re.compile("/terminal"), lambda route: sockets.append((route, route.connect_to_server()))
-    )
-    page.goto(f"/chat/{server.client.create_session().id}")
+    page = visit(server, f"/chat/{server.client.create_session().id}", prepare=tapping("/terminal", sockets))
     panel = open_panel(page, "Terminal")
     screen = panel.locator(".xterm-rows")
     connected = panel.get_by_text("Shift-Esc leaves")
