@@ -72,6 +72,8 @@ def test_a_pipeline_hands_results_on_and_a_debate_ends_in_a_verdict(desk, client
         404,
         "agent_not_found",
     )
+    desk.type(session, "/job @ noon, make tea")
+    assert "@ noon, make tea" in desk.until(desk("GET", "/jobs")["items"][0])["result"]
 
 
 @on_both

@@ -19,7 +19,7 @@ from turnkeep.engine.commands import Handler, Typing
 
 _LISTED = 10
 _JOB = re.compile(
-    rf"(?:(?P<mode>{'|'.join(get_args(Mode))})\s+(?=@))?(?P<agents>(?:@\S+\s*)*+)(?P<task>.*)", re.DOTALL
+    rf"(?:(?P<mode>{'|'.join(get_args(Mode))})\s+(?=@))?(?P<agents>(?:@\S+\s*)*)(?P<task>.*)", re.DOTALL
 )
 
 
