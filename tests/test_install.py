@@ -1,6 +1,7 @@
 """Installed into an empty environment, away from the checkout, Turnkeep answers and has its web app."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -29,7 +30,10 @@ def check_answers(environment, tmp_path, provider):
         text=True,
     )
     assert result.stdout == "You said: Hi\n", result.stderr
-    assert list(environment.glob("lib/*/site-packages/turnkeep/page/assets/index-*.js.gz"))
+    (page,) = environment.glob("lib/*/site-packages/turnkeep/page")
+    scripts = re.findall(r'"/(assets/[^"]+\.js)"', (page / "index.html").read_text())
+    assert scripts
+    assert all((page / f"{script}.gz").exists() for script in scripts)
     assert list(environment.glob("lib/*/site-packages/turnkeep/sandbox/desktop/inside/typed.js"))
 
 
