@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 LANGBOT := .venv/installed-langbot
 
-.PHONY: run page types services compiled test lint lint-python lint-web bench chaos reference lock
+.PHONY: run page packages types services compiled test lint lint-python lint-web bench chaos reference lock
 
 run: page
 	@exec $(BIN)/turnkeep serve $(ARGS)
@@ -11,8 +11,10 @@ run: page
 page: $(INSTALLED)
 	@$(BIN)/python scripts/build_page.py
 
-types: $(INSTALLED)
-	@$(BIN)/python scripts/build_page.py --packages
+packages:
+	@$(PYTHON) scripts/build_page.py --packages
+
+types: packages $(INSTALLED)
 	$(BIN)/python scripts/write_openapi.py build/openapi.json
 	npm run --silent types
 

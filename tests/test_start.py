@@ -27,5 +27,5 @@ def test_a_later_start_and_its_first_turn_load_only_what_they_need(tmp_path, pro
     assert not modules & {"turnkeep.client", "turnkeep.cluster", "turnkeep.protocols"}
 
     # The log also names what a library looked for and did not find.
-    named = {module.partition(".")[0] for module in modules} - sys.stdlib_module_names
+    named = {module.partition(".")[0] for module in modules} - sys.stdlib_module_names - {"sitecustomize"}
     assert {name for name in named if name[0] != "_" and find_spec(name)} - set(NEEDED.split()) == set()

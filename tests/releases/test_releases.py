@@ -14,7 +14,9 @@ from turnkeep.store.schema import metadata
 
 def unpack(release, data):
     with tarfile.open(release / "data.tar.gz") as archive:
-        archive.extractall(data, filter="tar")
+        # Debian 12's Python has no filters.
+        archive.extraction_filter = getattr(tarfile, "tar_filter", None)
+        archive.extractall(data)
 
 
 def restore(release, data):
