@@ -24,7 +24,15 @@ export const cache = new QueryClient({
 /** Read again every query whose key begins so. */
 export const refresh = (...queryKey: unknown[]) => cache.invalidateQueries({ queryKey });
 
-export const me = queryOptions({ queryKey: ["me"], queryFn: () => body(api.GET("/me")) });
+/** For what is only offered or hinted at, by a part that is drawn anew for each chat or field. */
+export const FRESH_ENOUGH = { staleTime: 30_000 };
+
+export const me = queryOptions({
+  queryKey: ["me"],
+  queryFn: () => body(api.GET("/me")),
+  // Nearly every part asks what the user may do.
+  refetchOnMount: false,
+});
 
 export const agents = queryOptions({
   queryKey: ["agents"],

@@ -33,6 +33,7 @@ export function useUnread(): number {
     queryKey: ["work", "unread"],
     queryFn: () => body(api.GET("/notices", { params: { query: { limit: 1 } } })),
     refetchInterval: IDLE_POLL_MS,
+    refetchOnMount: false,
     enabled: useMay("routines"),
   });
   return data?.unread ?? 0;

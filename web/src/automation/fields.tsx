@@ -4,7 +4,7 @@ import { queryOptions, useQueries, useQuery } from "@tanstack/react-query";
 import { every } from "@turnkeep/client";
 import type { ComponentProps } from "react";
 import { api } from "../api/client";
-import { agents } from "../api/queries";
+import { agents, FRESH_ENOUGH } from "../api/queries";
 import { Choices, Group } from "../forms/controls";
 import { Field, Select } from "../ui/Field";
 
@@ -44,7 +44,7 @@ export function Picker({ none, options, value, onValue, ...rest }: PickProps) {
 }
 
 export function AgentField({ none = `Default (${DEFAULT_AGENT})`, ...chosen }: Chosen & { none?: string }) {
-  const known = useQuery(agents).data ?? [];
+  const known = useQuery({ ...agents, ...FRESH_ENOUGH }).data ?? [];
   return (
     <Field label="Agent">
       <Picker none={none} options={known.map(({ id }) => [id, id])} {...chosen} />

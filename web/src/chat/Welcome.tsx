@@ -3,7 +3,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { BookOpen, GitBranch, PlugZap, SquareTerminal, type LucideIcon } from "lucide-react";
 import { Link, useLocation } from "wouter";
-import { MODEL_STAGES, modelStatus } from "../api/queries";
+import { FRESH_ENOUGH, MODEL_STAGES, modelStatus } from "../api/queries";
 import { useMay } from "../api/rights";
 import { buttonClass } from "../ui/Button";
 import { bytes } from "../ui/format";
@@ -46,7 +46,7 @@ export function Greeting() {
 
 export function Welcome() {
   const [, navigate] = useLocation();
-  const status = useQuery(modelStatus).data;
+  const status = useQuery({ ...modelStatus, ...FRESH_ENOUGH }).data;
   const isOperator = useMay("operate");
 
   function tryOut(prompt?: string) {
@@ -78,7 +78,7 @@ export function Welcome() {
 }
 
 export function ModelStatus() {
-  const status = useQuery(modelStatus).data;
+  const status = useQuery({ ...modelStatus, ...FRESH_ENOUGH }).data;
   const isOperator = useMay("operate");
   if (!status || status.state === "ready") return null;
 

@@ -53,9 +53,8 @@ export async function fork(turn: Turn): Promise<void> {
   const explanation =
     "This chat stays as it is. The new one gets the files as they were then, which differ so:";
   if (!(await agreed(turn, { title: "Fork from here?", explanation, action: "Fork" }))) return;
-  const { id } = await body(
-    api.POST("/sessions/{session_id}/fork", { ...inSession(turn.session_id), body: { turn_id: turn.id } }),
-  );
+  const params = { ...inSession(turn.session_id).params, header: { "idempotency-key": newKey() } };
+  const { id } = await body(api.POST("/sessions/{session_id}/fork", { params, body: { turn_id: turn.id } }));
   navigate(`/chat/${id}`);
   void refresh("sessions");
 }

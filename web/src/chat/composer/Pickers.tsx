@@ -3,7 +3,7 @@
 import { useQuery } from "@tanstack/react-query";
 import type { Session } from "@turnkeep/client";
 import { ChevronDown } from "lucide-react";
-import { agents, isOutside, models } from "../../api/queries";
+import { agents, FRESH_ENOUGH, isOutside, models } from "../../api/queries";
 import { useMay } from "../../api/rights";
 import { changeSession } from "../../shell/sessions";
 import { modelName } from "../../ui/format";
@@ -19,7 +19,7 @@ const EFFORTS = ["none", "minimal", "low", "medium", "high", "xhigh"] as const;
 export function Pickers({ sessionId, session }: { sessionId?: string; session?: Session }) {
   const remembered = useStore(newChoices);
   const { agent, model, reasoning_effort } = session ?? remembered;
-  const knownAgents = useQuery(agents).data ?? [];
+  const knownAgents = useQuery({ ...agents, ...FRESH_ENOUGH }).data ?? [];
   const mayChoose = useMay("models");
   const knownModels = useQuery({ ...models, enabled: mayChoose }).data ?? [];
   const chosen = knownAgents.find(({ id }) => id === agent);

@@ -54,7 +54,7 @@ export default function Desktop({ sessionId }: { sessionId: string }) {
 
   if (!status.data)
     return status.error ? <Failure error={status.error} retry={status.refetch} /> : <Loading />;
-  const { state, message, taken_over: drives, blocked_hosts, may_approve } = status.data;
+  const { state, message, notice, taken_over: drives, blocked_hosts, may_approve } = status.data;
   const isThere = state !== "off" && state !== "not_installed";
   const hosts = blocked_hosts.slice(0, MOST_HOSTS);
 
@@ -93,6 +93,9 @@ export default function Desktop({ sessionId }: { sessionId: string }) {
           </Button>
         </div>
       )}
+      <div role="status" className={styles.word}>
+        {notice && <Notice tone="warning">{notice}</Notice>}
+      </div>
       {hosts.length > 0 && (
         <div className={styles.word}>
           <Notice
