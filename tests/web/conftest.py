@@ -1,12 +1,14 @@
 """A real Chromium in front of a real server. Every test fails on an error of the page's, or a request elsewhere."""
 
-from urllib.parse import urlsplit
+import socket
+from urllib.parse import urljoin
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from benchmarks import chromium
 from tests.support.servers import ServerProcess, ServerThread
+from tests.web.profiles import DESK, Profile
 from turnkeep.api.pages import FOLDER
 
 _SETTINGS = {"tools": ["tests.support.tools"], "knowledge": {"embedder": "none"}}
@@ -40,9 +42,25 @@ def browser():
         yield browser
 
 
+@pytest.fixture(scope="package")
+def port():
+    """A browser's cache holds for one origin, so the servers take turns at one port."""
+    with socket.socket() as reservation:
+        reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        reservation.bind(("127.0.0.1", 0))
+        yield reservation.getsockname()[1]
+
+
 @pytest.fixture
-def server(tmp_path, provider):
-    with ServerThread(tmp_path / "data", provider, **_SETTINGS) as server:
+def settings():
+    """What a test's server has beyond the usual."""
+    return {}
+
+
+@pytest.fixture
+def server(tmp_path, provider, port, settings):
+    with ServerThread(tmp_path / "data", provider, **_SETTINGS | settings, port=port) as server:
+        server.port, server.url = port, f"http://127.0.0.1:{port}"
         yield server.start()
 
 
@@ -52,44 +70,45 @@ def process(tmp_path, provider):
         yield process
 
 
+@pytest.fixture(scope="package")
+def spare_profiles(browser):
+    return []
+
+
 @pytest.fixture
-def visit(browser):
-    """Opens a server in a new browser profile, signed in as the owner unless `key` is another's, or None.
+def visit(browser, spare_profiles):
+    """Opens a server in a profile of its own, signed in as the owner unless `key` is another's, or None.
 
-    `prepare` is given the page before it loads.
+    `prepare` is given the page before it loads. Neither that nor Playwright's `options` can be undone, so
+    with them the profile is a new one, whose cache is empty.
     """
-    contexts, faults = [], []
+    lent, made = [], []
 
-    def visit(server, path="/", key="owner", prepare=lambda page: None, **options):
-        context = browser.new_context(
-            **{"viewport": {"width": 1280, "height": 800}, "base_url": server.url, "reduced_motion": "reduce"}
-            | options
-        )
-        context.set_default_timeout(20_000)
-        context.on("weberror", lambda error: faults.append(error.error))
-        context.on(
-            "console", lambda line: "Content Security Policy" in line.text and faults.append(line.text)
-        )
-        context.on(
-            "request",
-            lambda sent: (
-                urlsplit(sent.url).hostname not in ("127.0.0.1", "localhost", None)
-                and faults.append(sent.url)
-            ),
-        )
-        contexts.append(context)
+    def visit(server, path="/", key="owner", *, viewport=DESK, permissions=(), prepare=None, **options):
+        is_special = prepare or options
+        profile = Profile(browser, **options) if is_special or not spare_profiles else spare_profiles.pop()
+        (made if is_special else lent).append(profile)
+        page = profile.page
+        if page.viewport_size != viewport:
+            page.set_viewport_size(viewport)
+        if permissions:
+            page.context.grant_permissions(permissions)
+        if prepare:
+            prepare(page)
 
         client = server.client if key in ("owner", None) else server.client_for(key)
-        page = context.new_page()
-        prepare(page)
-        page.goto(path if key is None else f"{path}#code={client.create_sign_in_code().code}")
+        address = urljoin(server.url, path)
+        page.goto(address if key is None else f"{address}#code={client.create_sign_in_code().code}")
         page.get_by_role("heading", level=1).wait_for()
         return page
 
     yield visit
-    for context in contexts:
-        context.close()
-    assert faults == []
+    for profile in made:
+        profile.close()
+    for profile in lent:
+        profile.wipe()
+    assert [fault for profile in made + lent for fault in profile.faults] == []
+    spare_profiles += reversed(lent)
 
 
 @pytest.fixture

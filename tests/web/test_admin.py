@@ -2,14 +2,18 @@
 
 import json
 
+from argon2 import PasswordHasher, profiles
 from playwright.sync_api import expect
 
 from tests.support.accounts import PASSWORD
 from tests.support.browser import PHONE, button, check_accessible, come_back, converse, follow
 from tests.web.forms import agree, dialog, field, fill, go, links, rows
+from turnkeep.access import passwords
 
 
-def test_a_users_life_from_a_new_tenant_to_erasure(server, visit):
+def test_a_users_life_from_a_new_tenant_to_erasure(server, visit, monkeypatch):
+    # Each hash would else take 64 MiB and a good part of a second.
+    monkeypatch.setattr(passwords, "_hasher", lambda: PasswordHasher.from_parameters(profiles.CHEAPEST))
     for number in range(50):
         server.http.post("/users", json={"name": f"member-{number:02}"}).raise_for_status()
     page = visit(server, "/admin/tenants")

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import button, composer, converse, long_session, say, session_of, tapping, turns
@@ -93,8 +94,10 @@ def test_a_draft_is_kept_and_a_send_whose_answer_was_lost_does_not_double(server
     ]
 
 
-def test_a_refused_message_comes_back_into_the_field(server, visit):
-    page = visit(server.restart(hooks=[{"on": "prompt", "pattern": "forbidden", "reject": "Not that word."}]))
+@pytest.mark.parametrize(
+    "settings", [{"hooks": [{"on": "prompt", "pattern": "forbidden", "reject": "Not that word."}]}]
+)
+def test_a_refused_message_comes_back_into_the_field(server, page):
     install(server.client, skill())
     composer(page).fill("@pdf")
     page.get_by_role("option", name="pdf-forms").click()
@@ -137,7 +140,7 @@ def test_more_tabs_stream_at_once_than_a_browser_has_connections(server, page, p
     for tab in tabs:
         session = server.client.create_session(title="A test").id
         server.client.send(session, "Go")
-        tab.goto(f"/chat/{session}")
+        tab.goto(f"{server.url}/chat/{session}")
         expect(turns(tab)).to_contain_text("Begun.")
 
     say(page, "One more")

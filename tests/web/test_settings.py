@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from tests.support.browser import PHONE, button, check_accessible, follow
 from tests.support.mcp_http import HttpWorkshop
-from tests.support.servers import ServerThread, eventually
+from tests.support.servers import eventually
 from tests.tools.skills.zips import install, skill
 from tests.web.forms import dialog, field, fill, go
 
@@ -20,9 +20,8 @@ def config(tmp_path):
 
 
 @pytest.fixture
-def server(tmp_path, provider, config):
-    with ServerThread(tmp_path / "data", provider, config=config, model=None) as server:
-        yield server.start()
+def settings(config):
+    return {"config": config, "model": None, "tools": []}
 
 
 def save(page, label="Save"):

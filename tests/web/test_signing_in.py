@@ -80,7 +80,7 @@ def test_a_provider_is_added_says_why_it_failed_and_leads_to_the_page_asked_for(
         button(owner, "Save").click()
         expect(button(owner, "Save")).to_have_count(0)
         assert 'client_secret = "hush-hush"' in config.read_text()
-        owner.close()
+        owner.goto("about:blank")
 
         page = visit(server.restart(), "/usage?days=7#error=Call+this+number", key=None)
         expect(page.get_by_role("alert")).to_have_text("The sign-in failed. Try again.")
