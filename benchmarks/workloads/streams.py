@@ -6,6 +6,8 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
+from operator import attrgetter
+from typing import NamedTuple
 
 import psutil
 
@@ -22,6 +24,9 @@ _END_TIMES_IDEAL = 1.25
 _FIRST_COUNT = 32
 # The search ends when a count that was held and one that was not are this close.
 _PRECISION = 1.1
+_SMALL_STEP = 1.18
+# One stall of the machine spoils a search, and its speed drifts. So the servers alternate, and the median counts.
+_SEARCHES = 3
 _OPENED_AT_ONCE = 8
 _GLANCE_SECONDS = 0.02
 _ALL_BUSY = 0.95
@@ -66,33 +71,46 @@ class Trial:
         )
 
 
-async def measure(bench: Bench) -> AsyncIterator[Figure]:
-    counts, hindered = {}, []
-    async with bench.model(SCRIPT) as model:
-        for kind in bench.kinds:
-            async with kind(bench.new_folder(), model).running() as server:
-                await converse(server, "warm-up", sessions=_OPENED_AT_ONCE, turns=1)
-                counts[server.name], missed = await search(partial(_reported_trial, server))
-            if missed.is_unfair:
-                hindered.append(server.name)
+class Limit(NamedTuple):
+    held: int
+    """The highest count that was held."""
+    missed: Trial
+    """Of the lowest that was not."""
 
+
+async def measure(bench: Bench) -> AsyncIterator[Figure]:
+    async with bench.contenders(SCRIPT) as servers:
+        for server in servers:
+            await converse(server, "warm-up", sessions=_OPENED_AT_ONCE, turns=1)
+
+        found: dict[str, list[Limit]] = {server.name: [] for server in servers}
+        for _ in range(_SEARCHES):
+            for server in servers:
+                earlier = found[server.name]
+                near = earlier[-1].held if earlier else 0
+                earlier.append(await search(partial(_reported_trial, server), near=near))
+
+    medians = {name: sorted(each, key=attrgetter("held"))[_SEARCHES // 2] for name, each in found.items()}
+    counts = {name: limit.held for name, limit in medians.items()}
+    hindered = [name for name, limit in medians.items() if limit.missed.is_unfair]
     note = f"{' and '.join(hindered)} may hold more streams: the driver and the model were late or short of cores."
     yield Figure("Streams held at 50 chunks/s", "", counts, at_least=7, note=note if hindered else None)
 
 
-async def search(attempt: Callable[[int], Awaitable[Trial]]) -> tuple[int, Trial]:
-    """The highest count that was held, and the trial of the lowest that was not."""
-    held, count = 0, _FIRST_COUNT
+async def search(attempt: Callable[[int], Awaitable[Trial]], *, near: int = 0) -> Limit:
+    """With a count that the limit is thought to be `near`, it starts there and takes small steps."""
+    held, count = 0, near or _FIRST_COUNT
     while (latest := await attempt(count)).held:
         # Aim at one busy core. A server gets cheaper per stream as it fills, so this seldom overshoots by much.
-        step = 1 / min(max(latest.server_cores, 0.15), 0.7)
-        held, count = count, round(count * step)
+        step = _SMALL_STEP if near else 1 / min(max(latest.server_cores, 0.15), 0.7)
+        held, count = count, math.ceil(count * step)
 
     missed = latest
     while missed.count > max(held * _PRECISION, held + 1):
-        latest = await attempt(round(math.sqrt(held * missed.count)) if held else missed.count // 2)
+        lower = math.sqrt(held * missed.count) if held else missed.count / (_SMALL_STEP if near else 2)
+        latest = await attempt(min(round(lower), missed.count - 1))
         held, missed = (latest.count, missed) if latest.held else (held, latest)
-    return held, missed
+    return Limit(held, missed)
 
 
 async def _reported_trial(server: Server, count: int) -> Trial:

@@ -46,8 +46,18 @@ def test_a_miss_that_the_driver_or_the_model_may_have_caused_is_told_apart(chang
     assert (trial.held, trial.is_unfair) == (held, is_unfair)
 
 
-@pytest.mark.parametrize("capacity", [0, 1, 7, 32, 70, 650, 5000])
-async def test_the_count_of_streams_is_found_to_a_tenth_in_few_trials(capacity):
+@pytest.mark.parametrize(
+    ("capacity", "near"),
+    [
+        *((each, 0) for each in (0, 1, 7, 32, 70, 650, 5000)),
+        (650, 400),
+        (650, 650),
+        (650, 1000),
+        (0, 2),
+        (2, 1),
+    ],
+)
+async def test_the_count_of_streams_is_found_to_a_tenth_in_few_trials(capacity, near):
     tried = []
 
     async def attempt(count):
@@ -56,7 +66,7 @@ async def test_the_count_of_streams_is_found_to_a_tenth_in_few_trials(capacity):
             HELD, count=count, server_cores=count / (capacity + 1), end=4 if count <= capacity else 6
         )
 
-    held, missed = await search(attempt)
+    held, missed = await search(attempt, near=near)
 
     assert capacity / 1.1 <= held <= capacity < missed.count
     assert len(tried) <= 8
