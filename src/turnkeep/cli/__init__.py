@@ -1,12 +1,12 @@
 """The `turnkeep` command. Each command imports what it needs when it runs, so that all start quickly."""
 
-import gc
 import sys
 from typing import Annotated
 
 import typer
 
 from turnkeep import __version__
+from turnkeep.cli import collecting
 from turnkeep.cli.loading import LoadingGroup
 
 _COMMANDS = {
@@ -53,8 +53,7 @@ def _turnkeep(
 
 
 def main() -> None:
-    # By default the collector walks every module several times while they load, which is a fifth of a start.
-    gc.set_threshold(20_000)
+    collecting.while_loading()
     try:
         app(prog_name="turnkeep")
     except Exception as error:

@@ -1,6 +1,5 @@
 """`turnkeep serve`."""
 
-import gc
 import importlib
 import logging
 import os
@@ -13,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from turnkeep.cli import options
+from turnkeep.cli import collecting, options
 from turnkeep.cli.signing_in import sign_in_link
 from turnkeep.cli.terminal import mention_small_model, note
 from turnkeep.domain.errors import SetupError
@@ -92,8 +91,7 @@ def _run(settings: Settings, program: Program) -> None:
         def on_ready(address: str) -> None:
             announcement.enter_context(DataFolder(settings.data_dir).announcing(address))
             _welcome(settings, address, server.sign_in_code)
-            # What exists by now lives as long as the server, so the collector need never look at it again.
-            gc.freeze()
+            collecting.while_serving()
 
         server.run(on_ready)
 

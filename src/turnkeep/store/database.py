@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 import queue
 import threading
 import time
@@ -124,6 +125,7 @@ class Database:
 
     def _work(self, *, write: bool) -> None:
         jobs, most = (self._writes, self._backend.writes_per_commit) if write else (self._reads, 1)
+        _spare_the_loop()
         connection = None
         while batch := _take(jobs, most):
             try:
@@ -181,6 +183,13 @@ class Database:
                 self._backend.keep_serving()
             except AlreadyServedError as error:
                 self.superseded = error
+
+
+def _spare_the_loop() -> None:
+    """Woken, this thread would take the event loop's core, only to wait there for Python's lock."""
+    if hasattr(os, "SCHED_BATCH"):
+        with suppress(OSError):
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
 
 
 def _take(jobs: _Jobs, most: int) -> list[_Job]:
