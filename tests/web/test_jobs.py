@@ -186,3 +186,8 @@ def test_a_chat_shows_delegated_work_a_plan_and_a_routine_to_approve(server, vis
     check_accessible(page)
     button(plan, "Drop").click()
     expect(plan).to_have_count(0)
+
+    say(page, "/timezone Europe/Oslo")
+    expect(page.get_by_role("textbox", name="Message")).to_have_value("")
+    follow(page, "/settings")
+    expect(page.get_by_label("Time zone")).to_have_value("Europe/Oslo")

@@ -6,7 +6,9 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import PHONE, button, check_accessible, follow
-from tests.support.mcp_http import HttpWorkshop
+from tests.support.mcp_http import Authority, HttpWorkshop
+from tests.support.provider import Call
+from tests.support.reading import call_once
 from tests.support.servers import eventually
 from tests.tools.skills.zips import install, skill
 from tests.web.forms import dialog, field, fill, go
@@ -130,6 +132,20 @@ def test_an_mcp_server_is_added_tested_edited_and_removed(server, client, visit,
     page.get_by_role("menuitem", name="Remove").click()
     button(page, "Remove").click()
     expect(page.get_by_text("No MCP servers yet")).to_be_visible()
+
+
+def test_a_sign_in_that_cannot_come_back_is_finished_by_pasting_its_address(
+    server, client, session, provider, visit, tmp_path
+):
+    with HttpWorkshop(tmp_path / "traces", Authority()) as shop:
+        client.add_mcp_server("shop", url=shop.url, trusted=True)
+        answer = call_once(client, session, provider, Call("shop_sign_in", {}), mcp_servers=["shop"])
+        address = server.http_for(None).get(answer.gates[0].url).headers["location"]
+
+        card = visit(server, f"/chat/{session}").get_by_role("form", name="Credential")
+        card.get_by_label("Or paste the address").fill(address)
+        button(card, "Send").click()
+        assert answer.wait().tool_calls[0].status == "ok"
 
 
 def test_a_skill_is_previewed_before_it_is_installed_and_can_be_taken_back(server, client, visit):

@@ -1,4 +1,4 @@
-"""Decides when Python looks for garbage. That is the whole process's affair, so an embedded server leaves it alone."""
+"""Decides when Python looks for garbage. That concerns the whole process, so only the command does it."""
 
 import gc
 import threading

@@ -51,7 +51,8 @@ class Eraser:
             with suppress(UnavailableError, OSError):
                 found = await asyncio.to_thread(self._owners_on_disk)
                 for owner_pk in found - set(await self.database.read(inventory.owners)) if found else ():
-                    await asyncio.to_thread(self._remove_folders, owner_pk)
+                    for folder in self._folders_of(owner_pk):
+                        await asyncio.to_thread(remove_folder, folder)
             await asyncio.sleep(_TIDY_SECONDS)
 
     async def _erase(self, caller: Caller, user_id: UUID) -> None:
@@ -89,25 +90,24 @@ class Eraser:
                 await database.write(possessions.remove_rows, table, rows)
 
         # An earlier try may have deleted a session and not its folder, which no longer says whose it was.
-        for parent in (self.data_dir / name for name in _BY_SESSION):
-            for session_id in await orphans_in(parent, database):
-                await asyncio.to_thread(self._remove, parent / str(session_id))
-        await asyncio.to_thread(self._remove_stored, user.user_pk)
+        orphans = [
+            parent / str(session_id)
+            for parent in (self.data_dir / name for name in _BY_SESSION)
+            for session_id in await orphans_in(parent, database)
+        ]
+        await asyncio.to_thread(self._remove_stored, user.user_pk, orphans)
 
     # The rest block.
 
-    def _remove_stored(self, owner_pk: int) -> None:
+    def _remove_stored(self, owner_pk: int, orphans: list[Path]) -> None:
+        """All that can go does, even if something stays."""
         self.depot.remove(self.depot.under(f"checkpoints/{owner_pk}"))
-        self._remove_folders(owner_pk)
+        stuck = [each for each in (*orphans, *self._folders_of(owner_pk)) if not remove_folder(each)]
+        if stuck:
+            raise OSError(errno.EIO, "a folder cannot be removed, which the server's log names")
 
-    def _remove_folders(self, owner_pk: int) -> None:
-        for name in _BY_OWNER:
-            self._remove(self.data_dir / name / str(owner_pk))
-
-    def _remove(self, folder: Path) -> None:
-        if not remove_folder(folder):
-            place = folder.relative_to(self.data_dir)
-            raise OSError(errno.EIO, f"{place} in the data folder cannot be removed")
+    def _folders_of(self, owner_pk: int) -> list[Path]:
+        return [self.data_dir / name / str(owner_pk) for name in _BY_OWNER]
 
     def _owners_on_disk(self) -> set[int]:
         names = (each.name for name in _BY_OWNER for each in self.data_dir.glob(f"{name}/*"))

@@ -62,7 +62,8 @@ export function GateCard({ gate }: { gate: AskingGate }) {
     onSettled: () => refresh("work", "gates"),
   });
   const Icon = ICONS[gate.kind];
-  const takesText = gate.kind === "question" || (gate.kind === "credential" && !gate.url);
+  const takesText = gate.kind === "question" || gate.kind === "credential";
+  const field = gate.url ? "Or paste the address that the sign-in ended on" : FIELDS[gate.kind];
   const deny = () => mutate({ decision: "deny", value: (isApproval && typed.trim()) || null });
 
   if (gate.hands_back)
@@ -107,7 +108,7 @@ export function GateCard({ gate }: { gate: AskingGate }) {
       {lacksZone && (
         <p className="muted">Approving also sets your time zone to this device’s, {DEVICE_ZONE}.</p>
       )}
-      {gate.kind === "credential" && takesText && (
+      {gate.kind === "credential" && !gate.url && (
         <p className="muted">
           It is stored encrypted as <code>{gate.secret}</code>. Neither the model nor this chat ever holds it.
         </p>
@@ -126,8 +127,8 @@ export function GateCard({ gate }: { gate: AskingGate }) {
         {(isApproval || takesText) && (
           <Input
             type={gate.kind === "credential" ? "password" : "text"}
-            aria-label={FIELDS[gate.kind]}
-            placeholder={FIELDS[gate.kind]}
+            aria-label={field}
+            placeholder={field}
             autoComplete="off"
             required={takesText}
             value={typed}
@@ -146,8 +147,8 @@ export function GateCard({ gate }: { gate: AskingGate }) {
           </Button>
         )}
         {takesText && (
-          <Button type="submit" kind="primary">
-            {gate.kind === "question" ? "Answer" : "Save"}
+          <Button type="submit" kind={gate.url ? undefined : "primary"}>
+            {gate.kind === "question" ? "Answer" : gate.url ? "Send" : "Save"}
           </Button>
         )}
         {gate.url && /^https?:\/\//.test(gate.url) && URL.canParse(gate.url) && (

@@ -75,7 +75,7 @@ class LocalTranscriber:
 
     async def transcribe(self, path: Path, file_name: str) -> str:
         if not await asyncio.to_thread(find_spec, "faster_whisper"):
-            message = "Local transcription needs an extra. Run: pip install '.[whisper]'"
+            message = 'Local transcription needs an extra. In the clone, run: pip install ".[whisper]"'
             raise ModelError("model_unusable", message)
 
         await self._download.wait()

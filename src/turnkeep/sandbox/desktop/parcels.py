@@ -13,6 +13,7 @@ from turnkeep.domain.workspaces import Grants, Workspace
 from turnkeep.sandbox import paths
 from turnkeep.sandbox.desktop.desktop import Desktop
 from turnkeep.sandbox.desktop.folder import take_parcel
+from turnkeep.sandbox.desktop.messages import Downloaded
 from turnkeep.sandbox.waiting import to_the_end
 from turnkeep.sandbox.walking import why_full
 
@@ -43,16 +44,27 @@ def keep(
 
 
 async def keep_downloads(desktop: Desktop, workspace: Workspace, limits: SandboxLimits) -> None:
-    """For ever: those that a person makes."""
+    """Those that a person makes, until it is cancelled. Any that wait then are still kept."""
     # A project's private names are kept from the agent, not from its owner.
-    save = partial(keep, desktop, replace(workspace, grants=Grants(reveal=["*"])), limits, may_replace=False)
-    while True:
-        download = await desktop.downloads.get()
-        path = download_path(download.name)
-        try:
-            await to_the_end(partial(save, path, name=download.parcel))
-        except (paths.PathError, OSError) as error:
-            cause = f"{error.strerror}." if isinstance(error, OSError) else error
-            desktop.notice = f"{path} was not saved. {cause}"
-        else:
-            desktop.notice = None
+    save = partial(_keep_download, desktop, replace(workspace, grants=Grants(reveal=["*"])), limits)
+    try:
+        while True:
+            await save(await desktop.downloads.get())
+    finally:
+        while not desktop.downloads.empty():
+            await save(desktop.downloads.get_nowait())
+
+
+async def _keep_download(
+    desktop: Desktop, workspace: Workspace, limits: SandboxLimits, download: Downloaded
+) -> None:
+    path = download_path(download.name)
+    try:
+        await to_the_end(
+            partial(keep, desktop, workspace, limits, path, may_replace=False, name=download.parcel)
+        )
+    except (paths.PathError, OSError) as error:
+        cause = f"{error.strerror}." if isinstance(error, OSError) else error
+        desktop.notice = f"{path} was not saved. {cause}"
+    else:
+        desktop.notice = None

@@ -62,4 +62,6 @@ async function run(command: string, sessionId?: string): Promise<void> {
   if (outcome.text && !beginsPlan) reply.set({ sessionId: nextId, text: outcome.text });
   if (nextId !== sessionId) navigate(`/chat/${nextId}`);
   void refresh("sessions");
+  // A command may change the user's own settings, such as the time zone.
+  void refresh("me");
 }
