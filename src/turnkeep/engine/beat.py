@@ -4,6 +4,7 @@ import asyncio
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
+from functools import partial
 
 from turnkeep.domain.messages import FinishReason, ToolCall
 from turnkeep.engine import muting
@@ -178,7 +179,8 @@ class Beat:
 
         began = time.monotonic()
         try:
-            await self._database.write(_store, batch)
+            # Or in a rush of prompts, the first answer's first word would wait for the last prompt.
+            await self._database.write_next(partial(_store, batch=batch))
         except Exception as error:
             for flow in batch:
                 flow._lost = error

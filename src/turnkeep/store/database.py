@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import os
-import queue
 import threading
 import time
 from collections.abc import AsyncIterator, Callable, Iterator
@@ -18,6 +17,7 @@ from turnkeep.domain.errors import AlreadyServedError, SetupError, UnavailableEr
 from turnkeep.folder import DataFolder
 from turnkeep.settings import Settings
 from turnkeep.store.backends import Backend, backend_of
+from turnkeep.store.backlog import Backlog
 from turnkeep.store.journal import Change
 from turnkeep.store.migrations import migrate
 from turnkeep.store.transaction import Transaction
@@ -42,9 +42,6 @@ class _Job:
     changes: list[Change] = field(default_factory=list)
 
 
-_Jobs = queue.SimpleQueue[_Job | None]
-
-
 class Database:
     """`read` and `write` take a plain function of a `Transaction`, and run it whole or not at all."""
 
@@ -56,8 +53,8 @@ class Database:
         self._backend = backend
         self._loop = loop
         self._listeners: list[Callable[[Change], None]] = []
-        self._reads: _Jobs = queue.SimpleQueue()
-        self._writes: _Jobs = queue.SimpleQueue()
+        self._reads = Backlog[_Job]()
+        self._writes = Backlog[_Job]()
         self._closed = threading.Event()
         self._scrub_owed = False
 
@@ -85,6 +82,10 @@ class Database:
         """Run `work` and return once it is synced to disk. Cancelling the wait does not cancel the write."""
         return await self._submit(self._writes, lambda transaction: work(transaction, *args, **kwargs))
 
+    async def write_next(self, work: Callable[[Transaction], Result]) -> Result:
+        """As `write`, but ahead of the writes that wait."""
+        return await self._submit(self._writes, work, is_urgent=True)
+
     async def check(self) -> None:
         """Raise `UnavailableError` unless the database answers soon."""
         try:
@@ -109,25 +110,27 @@ class Database:
             yield
         finally:
             self._closed.set()
-            self._reads.put(None)
-            self._writes.put(None)
+            self._reads.close()
+            self._writes.close()
             # A thread that hangs on a database that has vanished must not keep the process alive.
             deadline = time.monotonic() + 1
             for thread in threads:
                 thread.join(timeout=max(deadline - time.monotonic(), 0))
 
-    def _submit(self, jobs: _Jobs, work: Callable[[Transaction], Result]) -> asyncio.Future[Result]:
+    def _submit(
+        self, jobs: Backlog[_Job], work: Callable[[Transaction], Result], *, is_urgent: bool = False
+    ) -> asyncio.Future[Result]:
         if self._closed.is_set():
             raise UnavailableError.shutting_down()
         job = _Job(work, self._loop.create_future())
-        jobs.put(job)
+        jobs.add(job, is_urgent=is_urgent)
         return job.future
 
     def _work(self, *, write: bool) -> None:
         jobs, most = (self._writes, self._backend.writes_per_commit) if write else (self._reads, 1)
         _spare_the_loop()
         connection = None
-        while batch := _take(jobs, most):
+        while batch := jobs.take(most):
             try:
                 connection = connection or self._backend.engine.connect()
                 if self._commit(connection, batch, write=write).erased:
@@ -190,18 +193,6 @@ def _spare_the_loop() -> None:
     if hasattr(os, "SCHED_BATCH"):
         with suppress(OSError):
             os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
-
-
-def _take(jobs: _Jobs, most: int) -> list[_Job]:
-    """Wait for a job, and take those behind it too. An empty batch means that the database has closed."""
-    batch: list[_Job] = []
-    while not batch or (len(batch) < most and not jobs.empty()):
-        job = jobs.get()
-        if job is None:
-            jobs.put(None)
-            break
-        batch.append(job)
-    return batch
 
 
 @contextmanager

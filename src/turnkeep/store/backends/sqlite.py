@@ -15,10 +15,11 @@ from turnkeep.store.transaction import Transaction
 
 
 class Sqlite:
-    """One writer, which puts every write that is waiting into one synced commit."""
+    """One writer, which puts the writes that are waiting into one synced commit."""
 
     writers = 1
-    writes_per_commit = 256
+    # None of them is answered before the last has run.
+    writes_per_commit = 32
 
     def __init__(self, path: Path) -> None:
         self._path = path
