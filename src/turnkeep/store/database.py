@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import os
 import threading
 import time
 from collections.abc import AsyncIterator, Callable, Iterator
@@ -128,7 +127,6 @@ class Database:
 
     def _work(self, *, write: bool) -> None:
         jobs, most = (self._writes, self._backend.writes_per_commit) if write else (self._reads, 1)
-        _spare_the_loop()
         connection = None
         while batch := jobs.take(most):
             try:
@@ -186,13 +184,6 @@ class Database:
                 self._backend.keep_serving()
             except AlreadyServedError as error:
                 self.superseded = error
-
-
-def _spare_the_loop() -> None:
-    """Woken, this thread would take the event loop's core, only to wait there for Python's lock."""
-    if hasattr(os, "SCHED_BATCH"):
-        with suppress(OSError):
-            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
 
 
 @contextmanager
