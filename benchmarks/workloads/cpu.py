@@ -15,7 +15,7 @@ _AFTERMATH_SECONDS = 1
 
 
 async def measure(bench: Bench) -> AsyncIterator[Figure]:
-    unpaced = await _milliseconds_per_turn(bench, Script(_CHUNKS), rounds=3, turns=4)
+    unpaced = await _milliseconds_per_turn(bench, Script(_CHUNKS), rounds=6, turns=4)
     yield Figure("CPU per turn", "ms", unpaced, at_most=0.1)
 
     # Chunks that come one at a time cannot share a read or a commit, which is how a real model sends them.
@@ -28,7 +28,8 @@ async def _milliseconds_per_turn(
 ) -> dict[str, float]:
     async with bench.contenders(script) as servers:
         for server in servers:
-            await converse(server, "warm-up", sessions=_SESSIONS, turns=1)
+            # Only a second turn has a history, and so runs all that is measured.
+            await converse(server, "warm-up", sessions=_SESSIONS, turns=2)
 
         spent = {server.name: 0.0 for server in servers}
         for number in range(rounds):
