@@ -87,5 +87,5 @@ async def test_a_damaged_recording_and_a_damaged_model_are_told_apart(make, tmp_
 async def test_a_missing_extra_is_named_before_any_download(make, hub, monkeypatch, tmp_path):
     monkeypatch.setattr(local, "find_spec", lambda _: None)
     error = await failure(make(transcriber, "local:team/whisper").transcribe(tmp_path / "blob", "a.wav"))
-    assert "turnkeep[whisper]" in error.message
+    assert 'pip install ".[whisper]"' in error.message
     assert not hub.requests
