@@ -22,14 +22,7 @@ export function Contents({ instructions, files, replaces }: Props) {
       <h3>Files</h3>
       <Rows label="Files">
         {files.map(({ path, size, script }) => (
-          <Row
-            key={path}
-            title={
-              <code>
-                <Exactly text={path} />
-              </code>
-            }
-          >
+          <Row key={path} title={<Path path={path} />}>
             {replaces?.added.includes(path) && <Badge tone="good">New</Badge>}
             {replaces?.changed.includes(path) && <Badge tone="accent">Changed</Badge>}
             {script && <Badge tone="warning">Script</Badge>}
@@ -37,18 +30,19 @@ export function Contents({ instructions, files, replaces }: Props) {
           </Row>
         ))}
         {replaces?.removed.map((path) => (
-          <Row
-            key={path}
-            title={
-              <code>
-                <Exactly text={path} />
-              </code>
-            }
-          >
+          <Row key={path} title={<Path path={path} />}>
             <Badge tone="danger">Removed</Badge>
           </Row>
         ))}
       </Rows>
     </>
+  );
+}
+
+function Path({ path }: { path: string }) {
+  return (
+    <code>
+      <Exactly text={path} />
+    </code>
   );
 }
